@@ -1,0 +1,1 @@
+"""Loops over buffers, built from `_ext/`. They know nothing of plans."""
