@@ -1,0 +1,6 @@
+"""Typed expressions, the functions that they call, and their evaluation over batches."""
+
+from .registry import FUNCTIONS, Function
+from .tree import Call, Constant, Expression, Field, If, Input, Let, Struct
+
+__all__ = ["FUNCTIONS", "Call", "Constant", "Expression", "Field", "Function", "If", "Input", "Let", "Struct"]

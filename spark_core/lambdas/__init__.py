@@ -1,0 +1,6 @@
+"""Turns Python functions into expressions. CPython defines the answer: what cannot match it is declined."""
+
+from .chain import Captured, Chain, Outcome, Step, compile_chain, compile_function
+from .declined import Declined
+
+__all__ = ["Captured", "Chain", "Declined", "Outcome", "Step", "compile_chain", "compile_function"]
