@@ -244,7 +244,7 @@ cdef class Packer:
         if kind == BOOL:
             new_column(column, FLAGS, count, self.arena)
             for i in range(count):
-                (<uint8_t*>column.data)[i] = values[i] == <PyObject*>True
+                (<uint8_t*>column.data)[i] = values[i] != NULL and <object>values[i] is True
         elif kind == FLOAT:
             new_column(column, FLOATS, count, self.arena)
             for i in range(count):

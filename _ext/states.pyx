@@ -1,0 +1,249 @@
+"""Aggregate state: columns indexed by group id, folded in input order."""
+
+cimport cython
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from .batch cimport Batch, Indices, wrap
+from .intrinsics cimport add_overflows
+from .memory cimport Arena, Buffer
+from .rows cimport (
+    FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, cell_size, concat_rows, copy_rows, new_column, new_rows,
+    slice_rows, take_cells, zero_columns,
+)
+from .shape cimport Shape
+from .sorting cimport compare_cells, has_nan
+from .views cimport INLINE, View
+
+ctypedef fused Number:
+    int64_t
+    double
+
+
+cpdef enum Outcome:
+    # How a new row compares with the state.
+    LESS = 1
+    EQUAL = 2
+    GREATER = 4
+
+
+ctypedef struct Pick:
+    int* moved
+    int moved_count
+    int* compared
+    int compared_count
+    int wins_on
+
+
+cdef int64_t add_ints(int64_t* totals, const int64_t* terms, const Index* ids, int64_t length, Index spare) noexcept nogil:
+    """Gives the number of rows added, which is short if the next would overflow."""
+    cdef int64_t i, total
+    for i in range(length):
+        if add_overflows(totals[ids[i]], terms[i], &total) and ids[i] != spare:
+            return i
+        totals[ids[i]] = total
+    return length
+
+
+cdef void take_back(int64_t* totals, const int64_t* terms, const Index* ids, int64_t length) noexcept nogil:
+    cdef int64_t i
+    for i in range(length):
+        totals[ids[i]] -= terms[i]
+
+
+cdef void add_floats(double* totals, const double* terms, const Index* ids, int64_t length) noexcept nogil:
+    cdef int64_t i
+    for i in range(length):
+        totals[ids[i]] += terms[i]
+
+
+cdef void pick_numbers(Number* best, const Number* terms, const Index* ids, int64_t length, int wins_on) noexcept nogil:
+    cdef int64_t i
+    cdef Number held
+    for i in range(length):
+        held = best[ids[i]]
+        best[ids[i]] = terms[i] if wins_on >> ((terms[i] >= held) + (terms[i] > held)) & 1 else held
+
+
+@cython.final
+cdef class States:
+    """Each column is a sum, or moves with a pick, or keeps its first value.
+
+    A pick is (columns moved, columns compared, the outcomes on which the new row replaces the state). Minimum,
+    maximum, last and "the row with the greatest field" are all picks. A list cell holds a pointer to its own items.
+    """
+
+    cdef readonly Shape shape
+    cdef Arena arena
+    cdef list buffers
+    cdef Rows* rows
+    cdef int* sums
+    cdef int sum_count, pick_count
+    cdef Pick* picks
+
+    def __cinit__(self, Shape shape not None, sums, picks):
+        cdef int p
+        self.shape, self.arena, self.buffers = shape, Arena(), [Buffer() for _ in range(shape.width)]
+        self.rows = new_rows(0, shape.width, self.arena)
+        zero_columns(self.rows.columns, &shape.node, 0, self.arena)
+        self.sums, self.sum_count, self.pick_count = self.numbers(sums), len(sums), len(picks)
+        self.picks = <Pick*>self.arena.allocate(len(picks) * sizeof(Pick))
+        for p, (moved, compared, wins_on) in enumerate(picks):
+            self.picks[p] = Pick(self.numbers(moved), len(moved), self.numbers(compared), len(compared), wins_on)
+
+    cdef int* numbers(self, columns) except NULL:
+        cdef int* out = <int*>self.arena.allocate(len(columns) * sizeof(int))
+        for position, column in enumerate(columns):
+            if not 0 <= column < self.shape.width:
+                raise IndexError(f"{self.shape} has no column {column}.")
+            out[position] = column
+        return out
+
+    def __len__(self):
+        return self.rows.length
+
+    @property
+    def nbytes(self):
+        return self.arena.size + self.rows.length * self.rows.width * 12
+
+    cdef int keep(self, int c, int64_t group, Rows* items, Arena scratch) except -1 nogil:
+        """Makes a cell just copied from a batch independent of that batch."""
+        cdef Column* column = &self.rows.columns[c]
+        cdef View* view
+        cdef Range span
+        if column.layout == VIEWS:
+            view = <View*>column.data + group
+            if view.length > INLINE:
+                view.pointer = <char*>memcpy(self.arena.allocate(view.length), view.pointer, view.length)
+        elif column.layout == RANGES:
+            span = (<Range*>column.data)[group]
+            (<Rows**>column.data)[group] = copy_rows(
+                slice_rows(items, span.start, span.length, scratch), self.arena, scratch
+            )
+        return 0
+
+    cdef int start_groups(self, const Rows* firsts, Index* ids, int64_t count, Arena scratch) except -1 nogil:
+        """Sets each new group from its first row, and sends that row to the spare cell after the last group."""
+        cdef int64_t known = self.rows.length, group = known, i = 0
+        cdef Index* starters = <Index*>scratch.allocate((count - known + 1) * sizeof(Index))
+        cdef Column* column
+        cdef bint is_first
+        cdef int c
+        while group < count:
+            is_first = ids[i] == group
+            starters[group - known] = i
+            ids[i] = count if is_first else ids[i]
+            group += is_first
+            i += 1
+        for c in range(self.rows.width):
+            column = &self.rows.columns[c]
+            take_cells(
+                column.layout, firsts.columns[c].data, starters, count - known,
+                column.data + known * cell_size(column.layout),
+            )
+            if column.layout in (VIEWS, RANGES):
+                for group in range(known, count):
+                    self.keep(c, group, firsts.columns[c].items, scratch)
+        return 0
+
+    cdef bint add(self, const Rows* terms, const Index* ids, Index spare) noexcept nogil:
+        """Adds all sums, or none if an integer would overflow."""
+        cdef Column* totals = self.rows.columns
+        cdef int64_t added
+        cdef int s, c
+        for s in range(self.sum_count):
+            c = self.sums[s]
+            if totals[c].layout == INTS:
+                added = add_ints(<int64_t*>totals[c].data, <int64_t*>terms.columns[c].data, ids, terms.length, spare)
+                if added < terms.length:
+                    while s >= 0:
+                        c = self.sums[s]
+                        if totals[c].layout == INTS:
+                            take_back(<int64_t*>totals[c].data, <int64_t*>terms.columns[c].data, ids, added)
+                        added, s = terms.length, s - 1
+                    return False
+        for s in range(self.sum_count):
+            c = self.sums[s]
+            if totals[c].layout == FLOATS:
+                add_floats(<double*>totals[c].data, <double*>terms.columns[c].data, ids, terms.length)
+        return True
+
+    cdef int pick(self, Pick* pick, const Rows* terms, const Index* ids, Index spare, Arena scratch) except -1 nogil:
+        cdef Column* held = self.rows.columns
+        cdef int c = pick.moved[0], k, order, size
+        cdef int64_t i
+        if pick.moved_count == 1 and pick.compared_count == 1 and pick.compared[0] == c:
+            if held[c].layout == INTS:
+                pick_numbers(<int64_t*>held[c].data, <int64_t*>terms.columns[c].data, ids, terms.length, pick.wins_on)
+                return 0
+            if held[c].layout == FLOATS:
+                pick_numbers(<double*>held[c].data, <double*>terms.columns[c].data, ids, terms.length, pick.wins_on)
+                return 0
+        for i in range(terms.length):
+            if ids[i] == spare:
+                continue
+            order, k = 0, 0
+            while order == 0 and k < pick.compared_count:
+                order = compare_cells(&terms.columns[pick.compared[k]], i, &held[pick.compared[k]], ids[i])
+                k += 1
+            if pick.wins_on >> ((order >= 0) + (order > 0)) & 1:
+                for k in range(pick.moved_count):
+                    c = pick.moved[k]
+                    size = cell_size(held[c].layout)
+                    memcpy(held[c].data + <int64_t>ids[i] * size, terms.columns[c].data + i * size, size)
+                    self.keep(c, ids[i], terms.columns[c].items, scratch)
+        return 0
+
+    cdef bint compares_nan(self, const Rows* rows) noexcept nogil:
+        cdef int p, k
+        for p in range(self.pick_count):
+            for k in range(self.picks[p].compared_count):
+                if has_nan(&rows.columns[self.picks[p].compared[k]], rows.length):
+                    return True
+        return False
+
+    def fold(self, Indices ids not None, int64_t count, Batch firsts not None, Batch terms not None):
+        """Folds rows into `count` groups, using `ids` up. A new group starts from `firsts`; other rows use `terms`.
+
+        Gives False, with nothing changed, on an overflow or a comparison with NaN.
+        """
+        cdef Arena scratch = Arena()
+        cdef Buffer buffer
+        cdef int c, size
+        cdef bint done
+        if not (firsts.shape is terms.shape is self.shape and len(firsts) == len(terms) == ids.length):
+            raise ValueError("The rows do not fit these states.")
+        for c, buffer in enumerate(self.buffers):
+            size = cell_size(self.rows.columns[c].layout)
+            buffer.reserve((count + 1) * size, self.rows.length * size)
+            self.rows.columns[c].data = buffer.data
+        with nogil:
+            done = not self.compares_nan(terms.rows) and (firsts is terms or not self.compares_nan(firsts.rows))
+            if done:
+                self.start_groups(firsts.rows, ids.data, count, scratch)
+                done = self.add(terms.rows, ids.data, count)
+            if done:
+                self.rows.length = count
+                for c in range(self.pick_count):
+                    self.pick(&self.picks[c], terms.rows, ids.data, count, scratch)
+        return done
+
+    def finish(self):
+        """The states by id. They must not be folded into again."""
+        cdef Arena arena = Arena()
+        cdef Rows* out = slice_rows(self.rows, 0, self.rows.length, arena)
+        cdef Rows** lists
+        cdef Range* ranges
+        cdef Index start
+        cdef int64_t i
+        cdef int c
+        with nogil:
+            for c in range(out.width if out.length else 0):
+                if out.columns[c].layout == RANGES:
+                    lists, start = <Rows**>out.columns[c].data, 0
+                    ranges = <Range*>new_column(&out.columns[c], RANGES, out.length, arena)
+                    out.columns[c].items = concat_rows(lists, out.length, arena)
+                    for i in range(out.length):
+                        ranges[i].start, ranges[i].length = start, lists[i].length
+                        start += lists[i].length
+        return wrap(self.shape, out, (arena, self))

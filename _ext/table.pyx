@@ -1,0 +1,216 @@
+"""The hash table: keys to dense ids, in first-seen order. Keys are equal when their columns' bits are."""
+
+cimport cython
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy, memset
+
+from .batch cimport Batch, Indices, new_indices, wrap
+from .hashing cimport hash_view, mix
+from .intrinsics cimport prefetch
+from .rows cimport FLAGS, RANGES, VIEWS, Column, new_rows, zero_columns
+from .views cimport INLINE, View, views_equal
+
+
+cdef enum:
+    TILE = 512
+    CACHED_SLOTS = 64 * 1024  # a larger table misses the L2 cache, and is prefetched
+    SPARSE_SLOTS = 1024 * 1024  # up to here a table is kept a quarter full, as a second probe is a mispredicted branch
+    MAX_KEYS = 1 << 30
+
+
+cdef inline uint64_t hash_key(const uint64_t* key, int words, int views) noexcept nogil:
+    cdef uint64_t hashed = 0
+    cdef int w
+    for w in range(views):
+        hashed = hash_view(<View*>key + w) if w == 0 else mix(hashed, hash_view(<View*>key + w))
+    for w in range(2 * views, words):
+        hashed = mix(key[w], hashed)
+    hashed *= 0x9E3779B97F4A7C15ULL
+    return hashed
+
+
+cdef inline bint same_key(const uint64_t* a, const uint64_t* b, int words, int views) noexcept nogil:
+    cdef int w
+    for w in range(views):
+        if not views_equal(<View*>a + w, <View*>b + w):
+            return False
+    for w in range(2 * views, words):
+        if a[w] != b[w]:
+            return False
+    return True
+
+
+cdef inline void probe(
+    Slots* index, const uint64_t* keys, int64_t length, Index* ids, bint insert, int words, int views
+) noexcept nogil:
+    """Inlined with constant `words` and `views` for the common keys. New keys still point at the caller's strings."""
+    cdef uint64_t hashes[TILE]
+    cdef uint32_t* slots = index.slots
+    cdef uint64_t* stored = index.keys
+    cdef uint32_t mask = index.mask, slot, tag, at
+    cdef int64_t i, count = index.count
+    cdef Index found
+    cdef int w
+    for i in range(length):
+        hashes[i] = hash_key(keys + i * words, words, views)
+        if mask >= CACHED_SLOTS:
+            prefetch(slots + (hashes[i] >> 32 & mask))
+    if mask >= CACHED_SLOTS:
+        for i in range(length):
+            prefetch(stored + (<int64_t>(slots[hashes[i] >> 32 & mask] & mask) - 1) * words)
+    for i in range(length):
+        at, tag = hashes[i] >> 32 & mask, <uint32_t>hashes[i] & ~mask
+        while True:
+            slot = slots[at]
+            if slot == 0:
+                found = count
+                if insert:
+                    for w in range(words):
+                        stored[count * words + w] = keys[i * words + w]
+                    count += 1
+                    slots[at] = tag | count
+                break
+            found = (slot & mask) - 1
+            if slot & ~mask == tag and same_key(stored + <int64_t>found * words, keys + i * words, words, views):
+                break
+            at = (at + 1) & mask
+        ids[i] = found
+    if insert:
+        index.count = count
+
+
+cdef void transpose(const Rows* rows, int64_t start, int64_t length, uint64_t* keys, Slots* index, bint to_keys) noexcept nogil:
+    """Copies columns into keys, or keys into columns."""
+    cdef int c, words = index.words, next_view = 0, next_word = 2 * index.views
+    cdef Column* column
+    cdef uint64_t* at
+    cdef int64_t i
+    for c in range(rows.width):
+        column = &rows.columns[c]
+        if column.layout == VIEWS:
+            at = keys + next_view
+            next_view += 2
+            for i in range(length):
+                if to_keys:
+                    (<View*>(at + i * words))[0] = (<View*>column.data)[start + i]
+                else:
+                    (<View*>column.data)[start + i] = (<View*>(at + i * words))[0]
+            continue
+        at = keys + next_word
+        next_word += 1
+        for i in range(length):
+            if column.layout == FLAGS and to_keys:
+                at[i * words] = (<uint8_t*>column.data)[start + i]
+            elif column.layout == FLAGS:
+                (<uint8_t*>column.data)[start + i] = at[i * words]
+            elif to_keys:
+                at[i * words] = (<uint64_t*>column.data)[start + i]
+            else:
+                (<uint64_t*>column.data)[start + i] = at[i * words]
+
+
+@cython.final
+cdef class KeyTable:
+    def __cinit__(self, Shape shape not None, int64_t expected=0):
+        self.shape, self.slot_buffer, self.key_buffer, self.strings = shape, Buffer(), Buffer(), Arena()
+        cdef Column* columns = <Column*>self.strings.allocate(shape.width * sizeof(Column))
+        cdef int c
+        zero_columns(columns, &shape.node, 0, self.strings)
+        for c in range(shape.width):
+            if columns[c].layout == RANGES:
+                raise TypeError(f"{shape} cannot be a key of the native table.")
+            self.index.views += columns[c].layout == VIEWS
+        self.index.words = shape.width + self.index.views
+        self.make_room(expected)
+
+    cdef int make_room(self, int64_t count) except -1 nogil:
+        cdef Slots* index = &self.index
+        cdef int64_t size = <int64_t>index.mask + 1, i
+        cdef uint64_t hashed
+        cdef uint32_t at
+        self.key_buffer.reserve(count * index.words * 8, index.count * index.words * 8)
+        index.keys = <uint64_t*>self.key_buffer.data
+        if index.slots and count * (4 if size < SPARSE_SLOTS else 2) <= size:
+            return 0
+        if count > MAX_KEYS:
+            with gil:
+                raise MemoryError(f"One hash table cannot hold more than {<int64_t>MAX_KEYS:,} keys.")
+        size = max(size * 4 if size < SPARSE_SLOTS else size * 2, <int64_t>16)
+        while count * (4 if size < SPARSE_SLOTS else 2) > size:
+            size *= 2
+        self.slot_buffer.reserve(size * sizeof(uint32_t), 0)
+        index.slots, index.mask = <uint32_t*>memset(self.slot_buffer.data, 0, size * sizeof(uint32_t)), size - 1
+        for i in range(index.count):
+            hashed = hash_key(index.keys + i * index.words, index.words, index.views)
+            at = hashed >> 32 & index.mask
+            while index.slots[at]:
+                at = (at + 1) & index.mask
+            index.slots[at] = <uint32_t>hashed & ~index.mask | (i + 1)
+        return 0
+
+    cdef int look_up(self, const Rows* keys, Index* ids, bint insert, Arena scratch) except -1 nogil:
+        cdef Slots* index = &self.index
+        cdef int words = index.words, views = index.views, w
+        cdef bint is_laid_out = keys.width == 1 and keys.columns.layout != FLAGS
+        cdef uint64_t* tile = NULL
+        cdef int64_t start = 0, length, known, i
+        cdef View* view
+        if not is_laid_out:
+            tile = <uint64_t*>scratch.allocate(min(<int64_t>TILE, keys.length) * words * 8)
+        while start < keys.length:
+            length, known = min(<int64_t>TILE, keys.length - start), index.count
+            if insert:
+                self.make_room(known + length)
+            if is_laid_out:
+                tile = <uint64_t*>keys.columns.data + start * words
+            else:
+                transpose(keys, start, length, tile, index, True)
+            if words == 1:
+                probe(index, tile, length, ids + start, insert, 1, 0)
+            elif words == 2 and views == 1:
+                probe(index, tile, length, ids + start, insert, 2, 1)
+            elif words == 2:
+                probe(index, tile, length, ids + start, insert, 2, 0)
+            elif words == 4 and views == 2:
+                probe(index, tile, length, ids + start, insert, 4, 2)
+            else:
+                probe(index, tile, length, ids + start, insert, words, views)
+            for w in range(views):
+                for i in range(known, index.count):
+                    view = <View*>(index.keys + i * words) + w
+                    if view.length > INLINE:
+                        view.pointer = <char*>memcpy(self.strings.allocate(view.length), view.pointer, view.length)
+            start += length
+        return 0
+
+    cdef int insert_rows(self, const Rows* keys, Index* ids, Arena scratch) except -1 nogil:
+        return self.look_up(keys, ids, True, scratch)
+
+    cdef int find_rows(self, const Rows* keys, Index* ids, Arena scratch) except -1 nogil:
+        return self.look_up(keys, ids, False, scratch)
+
+    def __len__(self):
+        return self.index.count
+
+    @property
+    def nbytes(self):
+        return self.index.count * self.index.words * 8 + (<int64_t>self.index.mask + 1) * 4 + self.strings.size
+
+    def ids(self, Batch keys not None, bint insert):
+        """The id of each key. A key that is new and not inserted gets `len(self)`."""
+        if keys.shape is not self.shape:
+            raise TypeError(f"A table of {self.shape} cannot look up {keys.shape}.")
+        cdef Indices ids = new_indices(keys.rows.length)
+        cdef Arena scratch = Arena()
+        with nogil:
+            self.look_up(keys.rows, ids.data, insert, scratch)
+        return ids
+
+    def keys(self):
+        """The keys so far, by id."""
+        cdef Arena arena = Arena()
+        cdef Rows* rows = new_rows(self.index.count, self.shape.width, arena)
+        with nogil:
+            zero_columns(rows.columns, &self.shape.node, rows.length, arena)
+            transpose(rows, 0, rows.length, self.index.keys, &self.index, False)
+        return wrap(self.shape, rows, (arena, self.strings))

@@ -1,0 +1,6 @@
+from .batch import Batch
+
+def progression(start: int, step: int, length: int) -> Batch: ...
+def add_moments(
+    numbers: Batch, count: int, mean: float, squares: float, least: float, most: float
+) -> tuple[int, float, float, float, float]: ...
