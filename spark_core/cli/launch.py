@@ -31,8 +31,7 @@ def launch(program: list[str], settings: dict[str, str]) -> int:
     try:
         exec(compile(loader.get_data(script), script, "exec", dont_inherit=True), vars(module))
     except (Exception, KeyboardInterrupt) as error:
-        assert error.__traceback__ is not None
-        own_frames = error.__traceback__.tb_next
+        own_frames = error.__traceback__ and error.__traceback__.tb_next
         sys.excepthook(type(error), error.with_traceback(own_frames), own_frames)
         return INTERRUPTED_STATUS if isinstance(error, KeyboardInterrupt) else 1
     return 0

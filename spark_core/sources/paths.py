@@ -154,10 +154,12 @@ def _as_shell_pattern(match: re.Match[str]) -> str:
     return f"[{match[1]}]" if match[1] in "*?[" else match[1]
 
 
-def plan_splits(files: Sequence[InputFile], min_partitions: int, settings: Settings) -> list[FileSplit]:
-    """One split for each partition of `textFile` or `sequenceFile`. A compressed file is never cut."""
+def plan_splits(
+    files: Sequence[InputFile], min_partitions: int, settings: Settings, *, smallest: int = 1
+) -> list[FileSplit]:
+    """One split for each partition of `textFile`. A compressed file is never cut."""
     even_share = sum(file.size for file in files) // max(min_partitions, 1)
-    return cut_files(files, max(min(even_share, settings.split_bytes), settings.min_split_bytes, 1), settings)
+    return cut_files(files, max(min(even_share, settings.split_bytes), settings.min_split_bytes, smallest), settings)
 
 
 def cut_files(files: Sequence[InputFile], split_bytes: int, settings: Settings) -> list[FileSplit]:

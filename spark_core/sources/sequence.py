@@ -7,12 +7,13 @@ comes before any marker.
 import io
 import mmap
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from spark_core.errors import CorruptFile, PySparkNotImplementedError, PySparkTypeError
+from spark_core.settings import Settings
 from spark_core.sources.codecs import Codec, codec_named
-from spark_core.sources.paths import FileSplit
+from spark_core.sources.paths import FileSplit, InputFile, plan_splits
 from spark_core.sources.writables import (
     encode_text,
     encode_varint,
@@ -24,7 +25,7 @@ from spark_core.sources.writables import (
     writable_named,
 )
 
-__all__ = ["read_pairs", "writable_class", "write_pairs"]
+__all__ = ["plan_sequence_splits", "read_pairs", "writable_class", "write_pairs"]
 
 _MAGIC = b"SEQ\x06"
 _ESCAPE = b"\xff\xff\xff\xff"  # stands where a record's length would, before the sync bytes
@@ -42,6 +43,11 @@ class _Header(NamedTuple):
     codec: Codec | None
     in_blocks: bool
     marker: bytes
+
+
+def plan_sequence_splits(files: Sequence[InputFile], min_partitions: int, settings: Settings) -> list[FileSplit]:
+    """One split for each partition of `sequenceFile` or `pickleFile`: none is shorter than the gap between markers."""
+    return plan_splits(files, min_partitions, settings, smallest=_SYNC_INTERVAL)
 
 
 def read_pairs(split: FileSplit, classes: tuple[str, str] | None = None) -> Iterator[tuple[Any, Any]]:

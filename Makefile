@@ -1,0 +1,44 @@
+# Each target sets up what it needs in .venv. PYTHON is any of 3.11 to 3.13; ARGS goes to pytest or the benchmarks.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/kernels
+	$(BIN)/spark-core submit examples/wordcount.py LICENSE
+
+test: .venv/kernels .venv/group-test
+	$(BIN)/python -m pytest -q $(ARGS)
+
+lint: .venv/kernels .venv/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint _ext
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/kernels .venv/group-test .venv/group-bench
+	$(BIN)/python -m pytest -q bench/test_kernels.py
+	$(BIN)/python -m bench $(ARGS)
+
+clean:
+	rm -rf .venv build dist spark_core/_kernels/*.so
+
+.venv/created:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q "pip>=25.1"
+	touch $@
+
+.venv/group-%: pyproject.toml .venv/created
+	$(BIN)/python -m pip install -q --group $*
+	touch $@
+
+# The install builds the kernels, which take a header from pyarrow; after that only changed ones are rebuilt.
+.venv/installed: .venv/group-build
+	$(BIN)/python -m pip install -q pyarrow
+	$(BIN)/python -m pip install -q --no-build-isolation -e ".[all]"
+	touch $@ .venv/kernels
+
+.venv/kernels: setup.py $(wildcard _ext/*) | .venv/installed
+	test -z "$$(find setup.py _ext -newer $@ || echo missing)" || $(BIN)/python setup.py -q build_ext --inplace
+	touch $@
