@@ -52,7 +52,7 @@ class Inputs:
 
     def vocabulary(self, size):
         """Lowercase words, the earlier ones shorter. One in 25 has a letter that is not ASCII."""
-        lengths = (2.9 + 0.58 * np.log(np.arange(1, size + 1)) + self.rng.integers(-1, 3, size)).astype(int)
+        lengths = (3.25 + 0.58 * np.log(np.arange(1, size + 1)) + self.rng.integers(-1, 3, size)).astype(int)
         letters = self.rng.choice(list("eeeettaaooiinnsshhrrdlcumwfgypbvk"), (size, lengths.max()))
         letters[24::25, 1] = self.rng.choice(list("éüñøжλ語"), size // 25)
         return pl.Series(["".join(row[:length]) for row, length in zip(letters.tolist(), lengths, strict=True)])

@@ -51,8 +51,24 @@ def test_damage_names_the_file(tmp_path, name, library, damage):
         read(path)
 
 
-def test_reads_deflate_from_pyspark():
-    assert read(Path(__file__).parent / "fixtures/pyspark/a.deflate") == b"a\n"
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.deflate", b"a\n"), ("abc.lz4", b"abc\n" * 200_000)], ids=["deflate", "lz4"]
+)
+def test_reads_what_pyspark_wrote(name, text):
+    assert read(Path(__file__).parent / "fixtures" / "pyspark" / name) == text
+
+
+@pytest.mark.parametrize("name", ["Snappy", "Lz4"])
+def test_hadoops_framing(tmp_path, name):
+    path = tmp_path / f"part{codec(name).suffix}"
+    with codec(name).open_output(str(path)) as file:
+        file.write(DATA)
+    assert read(path) == DATA
+    whole = path.read_bytes()
+    for broken in (whole[:-5], whole[:8] + bytes(8) + whole[16:], b"plain text, by another name"):
+        path.write_bytes(broken)
+        with pytest.raises(CorruptFile, match=path.name):
+            read(path)
 
 
 def test_a_codec_that_we_lack_is_refused():

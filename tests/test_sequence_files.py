@@ -21,7 +21,7 @@ PLAIN = {
     "bytes.seq": [(True, bytearray(b"ab"))],
     "map.seq": [("k", {1: "x", "y": 2.0, "m": {"z": 2**40}, "n": None})],
 }
-COMPRESSED = dict.fromkeys(["block_gzip.seq", "block_bzip2.seq", "block_deflate.seq", "record_deflate.seq"], NUMBERED)
+COMPRESSED = {path.name: NUMBERED for kind in ("block", "record") for path in sorted(FIXTURES.glob(f"{kind}_*.seq"))}
 OBJECTS = [1, "é", (2, None), {"a": 1.5}, [b"x"]]
 GZIP = codec_named("org.apache.hadoop.io.compress.GzipCodec")
 

@@ -3,9 +3,11 @@
 import io
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol, cast
 
 from spark_core.errors import CorruptFile, PySparkNotImplementedError
+from spark_core.sources.hadoop_blocks import LZ4, SNAPPY, BlockCompressor, BlockReader
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 _PACKAGE = "org.apache.hadoop.io.compress."
 _BUFFER_BYTES = 1 << 18
 _GZIP_WINDOW = 31  # how zlib is asked for gzip's header
-_LACKING = {".lz4": "Lz4Codec", ".snappy": "SnappyCodec", ".zst": "ZStandardCodec", ".lzo": "LzopCodec"}
+_LACKING = {".zst": "ZStandardCodec", ".lzo": "LzopCodec"}
 
 
 class _Compressor(Protocol):
@@ -149,6 +151,8 @@ _CODECS = (
     Codec(_PACKAGE + "BZip2Codec", ".bz2", _bzip2_compressor, _bzip2_reader),
     Codec(_PACKAGE + "DefaultCodec", ".deflate", _zlib_compressor, _InflatingFile),
     Codec(_PACKAGE + "DeflateCodec", ".deflate", _zlib_compressor, _InflatingFile),
+    Codec(_PACKAGE + "SnappyCodec", ".snappy", partial(BlockCompressor, SNAPPY), partial(BlockReader, SNAPPY)),
+    Codec(_PACKAGE + "Lz4Codec", ".lz4", partial(BlockCompressor, LZ4), partial(BlockReader, LZ4)),
 )
 _BY_SUFFIX = {codec.suffix: codec for codec in _CODECS}
 
