@@ -13,7 +13,7 @@ test: .venv/kernels .venv/group-test
 lint: .venv/kernels .venv/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint _ext
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint _ext  # it looks for pycodestyle on PATH
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
