@@ -64,6 +64,10 @@ cdef class Batch:
     def __repr__(self):
         return f"<Batch of {self.rows.length} x {self.shape}>"
 
+    def __reduce__(self):
+        from .frames import from_frame, to_frame
+        return from_frame, (self.shape, bytes(to_frame(self)))
+
     @property
     def nbytes(self):
         cdef int64_t size = self.known_size

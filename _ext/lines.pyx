@@ -126,7 +126,7 @@ cdef class Text:
         return 0
 
     def lines(self, bytes delimiter, bint is_last, bint as_text):
-        """Gives the whole lines, and the offset of the first byte that is not UTF-8, if `as_text` and there is one."""
+        """Gives (the whole lines, None), or else (None, the offset of the first byte that is not UTF-8)."""
         cdef const char* ending = PyBytes_AS_STRING(delimiter) if delimiter else NULL
         cdef int64_t size = len(delimiter) if delimiter else 0, valid
         with nogil:
@@ -138,7 +138,7 @@ cdef class Text:
             self.make_room()
             if is_last and self.used < self.length:
                 self.add_line(self.length)
-            valid = self.used if self.is_ascii or not as_text else first_invalid(<uint8_t*>self.data, self.used)
+            valid = self.used if self.is_ascii else first_invalid(<uint8_t*>self.data, self.used)
         if valid < self.used:
             return None, valid
         cdef Rows* rows = new_rows(self.count, 1, self.arena)

@@ -1,6 +1,6 @@
 """Making and summarising columns of numbers."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from .batch cimport Batch, wrap
 from .memory cimport Arena
@@ -37,3 +37,26 @@ def add_moments(Batch numbers not None, int64_t count, double mean, double squar
             least = value if value < least or value != value else least
             most = value if value > most or value != value else most
     return count, mean, squares, least, most
+
+
+def sum_numbers(Batch numbers not None):
+    """The exact sum of integers, or the sum of floats added in four interleaved chains."""
+    cdef const int64_t* ints = <int64_t*>numbers.rows.columns.data
+    cdef const double* floats = <double*>numbers.rows.columns.data
+    cdef int64_t i, high = 0, length = numbers.rows.length
+    cdef uint64_t low = 0
+    cdef double a = 0, b = 0, c = 0, d = 0
+    if numbers.shape.kind == INT:
+        with nogil:
+            for i in range(length):
+                high += ints[i] >> 32
+                low += ints[i] & 0xFFFFFFFFU
+        return (<object>high << 32) + low
+    if numbers.shape.kind != FLOAT:
+        raise TypeError(f"Sums are of numbers, not {numbers.shape}.")
+    with nogil:
+        for i in range(0, length - 3, 4):
+            a, b, c, d = a + floats[i], b + floats[i + 1], c + floats[i + 2], d + floats[i + 3]
+        for i in range(length - length % 4, length):
+            a += floats[i]
+    return (a + b) + (c + d)

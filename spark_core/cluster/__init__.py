@@ -1,0 +1,1 @@
+"""Where tasks run: on the driver's threads, or in worker processes."""

@@ -1,0 +1,92 @@
+"""Users' functions, frozen by pickling them at the moments when PySpark does."""
+
+import io
+import os
+import pickle
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from typing import IO, Any
+
+import cloudpickle
+
+from spark_core.errors import PySparkPicklingError
+
+
+class CompiledForms(dict[Any, Any]):
+    """What has been compiled from an operator's functions. All copies thawed from one freezing share it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _shared_forms, (os.urandom(12),)
+
+
+_forms: weakref.WeakValueDictionary[bytes, CompiledForms] = weakref.WeakValueDictionary()
+_recently_thawed: deque[Any] = deque(maxlen=8)  # keeps a worker's compiled forms alive from one task to the next
+
+
+def _shared_forms(name: bytes) -> CompiledForms:
+    return _forms.setdefault(name, CompiledForms())
+
+
+class _DriverUnpickler(pickle.Unpickler):
+    """cloudpickle would refill the user's own classes with copies of their methods, cut off from their globals."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.startswith("cloudpickle") and name == "_class_setstate":
+            return lambda cls, _state: cls
+        return super().find_class(module, name)
+
+
+def load_frozen(file: IO[bytes]) -> Any:
+    """Unpickles on the driver what the driver pickled."""
+    return _DriverUnpickler(file).load()
+
+
+class Frozen:
+    """Operators pickled together, so that what their functions share stays shared."""
+
+    def __init__(self, *operators: Any) -> None:
+        try:
+            self._pickled = cloudpickle.dumps(operators)
+        except Exception as error:
+            raise PySparkPicklingError(_why_not_pickled(operators, error)) from error
+        self._shared: tuple[Any, ...] | None = None
+        self.is_barrier = any(getattr(operator, "barrier", False) for operator in operators)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_pickled": self._pickled, "_shared": None}
+
+    def thaw(self, in_worker: bool = False) -> tuple[Any, ...]:
+        """A worker's task gets a copy of its own. The driver runs only pure functions, so one copy serves it."""
+        if in_worker:
+            operators: tuple[Any, ...] = pickle.loads(self._pickled)
+            _recently_thawed.append([getattr(operator, "forms", None) for operator in operators])
+            return operators
+        if self._shared is None:
+            self._shared = load_frozen(io.BytesIO(self._pickled))
+        return self._shared
+
+
+def describe_function(function: Any) -> str:
+    code = getattr(function, "__code__", None)
+    name = getattr(function, "__name__", None) or type(function).__name__
+    return f"{name} at {os.path.basename(code.co_filename)}:{code.co_firstlineno}" if code else name
+
+
+def _why_not_pickled(operators: tuple[Any, ...], error: Exception) -> str:
+    functions = [function for operator in operators for function in operator.functions()]
+    place = next((found for function in functions for found in _culprits(function, set())), "A function or a value")
+    return f"{place} cannot be pickled, so tasks cannot get it. {type(error).__name__}: {error}"
+
+
+def _culprits(function: Any, seen: set[int]) -> Iterator[str]:
+    from .sharing import captured_by
+
+    seen.add(id(function))
+    for name, value in captured_by(function):
+        if id(value) not in seen:
+            try:
+                cloudpickle.dumps(value)
+            except Exception:
+                yield from _culprits(value, seen)
+                yield f"`{name}`, which {describe_function(function)} uses,"

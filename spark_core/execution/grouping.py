@@ -1,0 +1,151 @@
+"""The reduce sides of `groupByKey`, `cogroup` and the joins. Each gets one piece: all the rows of some keys."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, Literal
+
+from spark_core._kernels.grouping import Marks, append_index, group_values, list_cuts, positions_of
+from spark_core.columnar import (
+    Batch,
+    Kind,
+    Shape,
+    concat,
+    list_of,
+    optional,
+    pack,
+    scalar,
+    struct_of,
+    unify,
+    widen,
+    zeros,
+    zip_batches,
+)
+from spark_core.columnar.streams import filled
+from spark_core.resultiterable import ResultIterable
+from spark_core.settings import Settings
+from spark_core.shuffle.keyed import read_all
+from spark_core.storage import Segment
+
+from .keys import KeyIndex
+from .pipeline import Scope
+
+JoinKind = Literal["inner", "left", "right", "full", "anti"]
+NO_PAIRS = zeros(struct_of((scalar(Kind.NOTHING),) * 2), 0)
+
+
+def _side(piece: list[Segment], side: int) -> list[Segment]:
+    return [segment for segment in piece if segment.tag.side == side]
+
+
+def _whole(segments: list[Segment], scope: Scope) -> Batch:
+    return concat(list(read_all(segments, scope)) or [NO_PAIRS])
+
+
+class Group:
+    """(key, values) for one input, or with `as_tuple` (key, (values, values, ...)) for any number."""
+
+    def __init__(self, sides: int, as_tuple: bool) -> None:
+        self.sides, self.as_tuple = sides, as_tuple
+
+    def functions(self) -> tuple[Any, ...]:
+        return ()
+
+    def shape(self, sides: list[Shape], settings: Settings) -> Shape | None:
+        groups = tuple(list_of(side.children[1], ResultIterable) for side in sides)
+        return struct_of((sides[0].children[0], struct_of(groups) if self.as_tuple else groups[0]))
+
+    def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
+        index = KeyIndex(scope)
+        sides = [_whole(_side(piece, side), scope) for side in range(self.sides)]
+        ids = [index.ids(pairs.field(0)) for pairs in sides]
+        groups = [group_values(p.field(1), own, len(index), ResultIterable) for p, own in zip(sides, ids, strict=True)]
+        yield zip_batches([index.keys(), zip_batches(groups) if self.as_tuple else groups[0]])
+
+
+class JoinTable:
+    """One side of a join, grouped by key. The other side streams past it."""
+
+    def __init__(self, pairs: Batch, scope: Scope, keeps_unmatched_probes: bool, keeps_unmatched: bool) -> None:
+        self._scope = scope
+        self._index = KeyIndex(scope, len(pairs))
+        ids, values = self._index.ids(pairs.field(0)), pairs.field(1)
+        if keeps_unmatched_probes:  # a key that is not there gets the id after the last, whose one value is None
+            ids, values = append_index(ids, len(self._index)), concat([values, pack([None])])
+        self._groups = group_values(values, ids, len(self._index) + 1)
+        self._marks = Marks(len(self._index)) if keeps_unmatched else None
+
+    def matches(self, pairs: Batch) -> Iterator[tuple[Batch, Batch]]:
+        """Each of these pairs beside each of the table's values for its key."""
+        ids = self._index.ids(pairs.field(0), insert=False)
+        if self._marks:
+            self._marks.mark(ids)
+        return flatten(pairs, self._groups.take(ids), self._scope)
+
+    def misses(self, pairs: Batch) -> Batch:
+        return pairs.take(positions_of(self._index.ids(pairs.field(0), insert=False), len(self._index)))
+
+    def unmatched(self) -> Iterator[tuple[Batch, Batch]]:
+        """The table's own keys and values that no pair has matched."""
+        if self._marks and len(ids := self._marks.unmarked()):
+            yield from flatten(self._index.keys().take(ids), self._groups.take(ids), self._scope)
+
+
+def flatten(rows: Batch, lists: Batch, scope: Scope) -> Iterator[tuple[Batch, Batch]]:
+    """Each row beside each item of its list, in batches of a bounded size."""
+    for start, end in pairwise(list_cuts(lists, 2 * scope.batch_rows)):
+        scope.check()
+        some = lists.slice(start, end)
+        if len(items := some.items()):
+            yield rows.slice(start, end).take(some.item_parents()), items
+
+
+class Join:
+    """(key, (left, right)) for each match; for "anti", the left pairs that have none."""
+
+    def __init__(self, kind: JoinKind) -> None:
+        self.kind = kind
+        self.keeps = (kind in ("left", "full"), kind in ("right", "full"))
+
+    def functions(self) -> tuple[Any, ...]:
+        return ()
+
+    def shape(self, sides: list[Shape], settings: Settings) -> Shape | None:
+        (key, left), (right_key, right) = sides[0].children, sides[1].children
+        if self.kind == "anti":
+            return sides[0]
+        values = (optional(left) if self.keeps[1] else left, optional(right) if self.keeps[0] else right)
+        return struct_of((key, struct_of(values))) if not unify(key, right_key).has_objects else None
+
+    def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
+        sides = _side(piece, 0), _side(piece, 1)
+        if is_whole:  # small enough that PySpark's order is kept: by key, as first seen
+            left, index = _whole(sides[0], scope), KeyIndex(scope)
+            ids = index.ids(left.field(0))
+            return self.stream([group_values(left, ids, len(index)).items()], _whole(sides[1], scope), 1, scope)
+        # The right side is held, unless one huge key makes it too large and the left is smaller.
+        sizes = [sum(segment.nbytes for segment in side) for side in sides]
+        held = 0 if self.kind != "anti" and sizes[1] > max(scope.budget.held_bytes, sizes[0]) else 1
+        probes = filled(read_all(sides[1 - held], scope), 4 * scope.batch_rows)
+        return self.stream(probes, _whole(sides[held], scope), held, scope)
+
+    def stream(self, probes: Iterable[Batch], pairs: Batch, held: int, scope: Scope) -> Iterator[Batch]:
+        """Joins the batches of one side to the whole of side `held`."""
+
+        def joined(keys: Batch, probed: Batch, found: Batch) -> Batch:
+            if self.keeps[held]:
+                probed = widen(probed, optional(probed.shape))
+            if self.keeps[1 - held]:
+                found = widen(found, optional(found.shape))
+            return zip_batches([keys, zip_batches([probed, found] if held else [found, probed])])
+
+        table = JoinTable(pairs, scope, self.keeps[1 - held], self.keeps[held])
+        probed_shape = scalar(Kind.NONE)
+        for batch in probes:
+            if self.kind == "anti":
+                yield table.misses(batch)
+                continue
+            probed_shape = optional(batch.shape.children[1])
+            for matched, found in table.matches(batch):
+                yield joined(matched.field(0), matched.field(1), found)
+        for keys, found in table.unmatched():
+            yield joined(keys, zeros(probed_shape, len(keys)), found)

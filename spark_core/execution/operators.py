@@ -1,0 +1,85 @@
+"""Operators that see a whole partition."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any
+
+from spark_core._kernels.numbers import progression
+from spark_core.columnar import Batch, Kind, Shape, scalar, struct_of, zip_batches
+from spark_core.columnar.streams import Chunk, Stream, rows_of
+from spark_core.settings import Settings
+from spark_core.shuffle.ranges import sorted_values
+from spark_core.storage import BlockWriter, Segment
+
+from .closures import describe_function
+from .pipeline import Operator, Scope
+from .transform import pairs_of
+
+
+class MapPartition(Operator):
+    """Calls `function(partition, iterator)`. `name` is the method that the user called, with the function `given`."""
+
+    def __init__(
+        self,
+        function: Callable[[int, Iterator[Any]], Iterable[Any]],
+        name: str,
+        given: Any = None,
+        barrier: bool = False,
+    ) -> None:
+        self.function, self.name, self.given, self.barrier = function, name, given, barrier
+
+    def functions(self) -> tuple[Any, ...]:
+        return (self.function,)
+
+    def apply(self, stream: Stream, scope: Scope, partition: int) -> Iterator[Chunk]:
+        scope.require_worker()
+        rows = self.function(partition, rows_of(stream))
+        if not hasattr(rows, "__iter__") and not hasattr(rows, "__getitem__"):
+            raise TypeError(f"The function given to {self.name} must return or yield rows, not {type(rows).__name__}.")
+        yield iter(rows)
+
+    def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
+        call = f"{self.name}({describe_function(self.given)})" if self.given else self.name
+        return [f"{call}: CPython, because it works on a whole partition"]
+
+
+class Enumerate(Operator):
+    """Pairs each row with a number, counting from its partition's own start."""
+
+    def __init__(self, starts: Sequence[int], step: int) -> None:
+        self.starts, self.step = starts, step
+
+    def shape(self, given: Shape, settings: Settings) -> Shape:
+        return struct_of((given, scalar(Kind.INT)))
+
+    def apply(self, stream: Stream, scope: Scope, partition: int) -> Iterator[Chunk]:
+        numbers = count(self.starts[partition], self.step)
+        for chunk in stream:
+            if isinstance(chunk, Batch):
+                start = next(numbers)
+                numbers = count(start + len(chunk) * self.step, self.step)
+                yield zip_batches([chunk, progression(start, self.step, len(chunk))])
+            else:
+                yield zip(chunk, numbers, strict=False)
+
+    def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
+        return ["number the rows: kernel"]
+
+
+class SortPartition(Operator):
+    """Takes (key, value) pairs, and gives their values in the order of the keys."""
+
+    def __init__(self, descending: bool) -> None:
+        self.descending = descending
+
+    def shape(self, given: Shape, settings: Settings) -> Shape:
+        return given.children[1]
+
+    def apply(self, stream: Stream, scope: Scope, partition: int) -> Iterator[Batch]:
+        writer = BlockWriter(scope)
+        for batch in pairs_of(stream, scope):
+            writer.write(batch)
+        yield from sorted_values([Segment(block) for block in writer.finish()], self.descending, scope)
+
+    def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
+        return ["sort the partition"]

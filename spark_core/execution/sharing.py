@@ -1,0 +1,100 @@
+"""What functions capture. A compiled function bakes its captures in, so no other function may change them."""
+
+import dis
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from spark_core.lambdas import Captured
+
+# Past this many objects the search gives up, and assumes the worst.
+_MOST_OBJECTS = 20_000
+_SMALL_CONTAINER = 64
+_IMMUTABLE = (type(None), bool, int, float, str, bytes, frozenset)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def captured_by(function: Any) -> Iterator[tuple[str, Any]]:
+    """The names and values that a callable holds on to."""
+    if isinstance(function, partial):
+        yield from (("an argument", value) for value in (function.func, *function.args, *function.keywords.values()))
+    elif isinstance(function, MethodType):
+        yield from (("self", function.__self__), (function.__name__, function.__func__))
+    elif isinstance(function, FunctionType):
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # an empty cell
+                yield name, cell.cell_contents
+        for name in {name: None for code in _codes(function.__code__) for name in code.co_names}:
+            if name in function.__globals__:
+                yield name, function.__globals__[name]
+        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        yield from (("a default argument", value) for value in defaults)
+    elif hasattr(function, "__self__"):
+        yield "self", function.__self__
+
+
+def _is_library(value: Any) -> bool:
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None) or ""
+    package = name.partition(".")[0]
+    return package in sys.stdlib_module_names or "site-packages" in (
+        getattr(sys.modules.get(package), "__file__", "") or ""
+    )
+
+
+def _reached_from(value: Any) -> Iterable[Any]:
+    if isinstance(value, FunctionType) and _is_library(value):
+        return [held for name, held in captured_by(value) if name not in value.__globals__]
+    if isinstance(value, (ModuleType, type)):
+        return () if _is_library(value) else list(vars(value).values())
+    if isinstance(value, (dict, list, tuple)):
+        return () if len(value) > _SMALL_CONTAINER else value.values() if isinstance(value, dict) else value
+    held = [held for _, held in captured_by(value)]
+    return held if isinstance(value, FunctionType) else [*held, type(value), *getattr(value, "__dict__", {}).values()]
+
+
+def _assigns(function: FunctionType, captured: Captured) -> bool:
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    for code in _codes(function.__code__):
+        for instruction in dis.get_instructions(code):
+            action, _, place = instruction.opname.partition("_")
+            if action not in ("STORE", "DELETE"):
+                continue
+            name = instruction.argval
+            if place == "DEREF" and any(cell is cells.get(name) for cell in captured.cells):
+                return True
+            if place in ("GLOBAL", "ATTR") and any(name == read for _, read in captured.globals):
+                return True
+    return False
+
+
+def may_change(functions: Iterable[Any], captured: Captured) -> bool:
+    """Whether calling these functions could change anything in `captured`. It errs towards yes."""
+    if not any(captured):
+        return False
+    mutable = {
+        id(value)
+        for value in captured.objects
+        if not isinstance(value, (*_IMMUTABLE, tuple, FunctionType))
+        and not (isinstance(value, (ModuleType, type)) and _is_library(value))
+    }
+    pending, seen = list(functions), set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, _IMMUTABLE) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if id(value) in mutable or len(seen) > _MOST_OBJECTS:
+            return True
+        if isinstance(value, FunctionType) and not _is_library(value) and _assigns(value, captured):
+            return True
+        pending += _reached_from(value)
+    return False

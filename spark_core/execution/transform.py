@@ -1,0 +1,230 @@
+"""Row-wise functions: as kernels where they compile, and in CPython where they, or single rows, do not."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+from typing import Any, Literal, NamedTuple
+
+from spark_core._kernels.grouping import count_below, interleave
+from spark_core._kernels.interpreting import Filtered, Flattened, Mapped, MappedValues
+from spark_core.columnar import Batch, BatchValues, Indices, Kind, Shape, concat, pack, shape_of
+from spark_core.columnar.streams import Chunk, Stream, batches_of
+from spark_core.lambdas import Chain, Outcome, Step, compile_chain
+from spark_core.settings import Settings
+
+from .closures import CompiledForms, describe_function
+from .pipeline import Operator, Scope
+
+# Packing a column of a row costs about a quarter of a call to a small function.
+_COLUMNS_PER_CALL = 4
+
+
+class RowStep(NamedTuple):
+    """`name` is the method that the user called, and `given` the function that they passed, if any.
+
+    An optional step only tells the compiler what is not needed, and CPython skips it.
+    """
+
+    kind: Literal["map", "filter", "flat_map", "map_values"]
+    function: Callable[[Any], Any]
+    name: str = ""
+    given: Any = None
+    is_optional: bool = False
+
+    def for_compiler(self) -> Step:
+        if self.kind != "map_values":
+            return Step(self.kind, self.function)
+        function = self.function
+        return Step("map", lambda pair: (pair[0], function(pair[1])))
+
+    def interpret(self, rows: Iterable[Any]) -> Iterator[Any]:
+        return iter(rows) if self.is_optional else _LOOPS[self.kind](self.function, rows)
+
+
+_LOOPS = {"map": Mapped, "filter": Filtered, "flat_map": Flattened, "map_values": MappedValues}
+
+
+def _interpret(steps: Iterable[RowStep], rows: Iterator[Any]) -> Iterator[Any]:
+    for step in steps:
+        rows = step.interpret(rows)
+    return rows
+
+
+def _is_immutable(shape: Shape) -> bool:
+    if shape.kind in (Kind.STRUCT, Kind.LIST) and not issubclass(shape.container, tuple):
+        return False
+    return not shape.has_objects and all(map(_is_immutable, shape.children))
+
+
+class Transform(Operator):
+    """A fused chain of row steps. `is_drained` says that whatever follows reads all rows, and wants columns."""
+
+    is_row_wise = True
+
+    def __init__(self, steps: Iterable[RowStep], is_drained: bool = False) -> None:
+        self.steps, self.is_drained = tuple(steps), is_drained
+        self.forms = CompiledForms()
+
+    def functions(self) -> tuple[Any, ...]:
+        return tuple(step.function for step in self.steps)
+
+    def compiled(self, start: int, shape: Shape, settings: Settings) -> Chain | None:
+        """As many as compile of the steps from `start` on."""
+        if not settings.compile_functions:
+            return None
+        if (start, shape) not in self.forms:
+            self.forms[start, shape] = compile_chain([step.for_compiler() for step in self.steps[start:]], shape)
+        compiled: Chain = self.forms[start, shape]
+        return compiled
+
+    def usable(self, start: int, shape: Shape, scope: Scope) -> Chain | None:
+        compiled = self.compiled(start, shape, scope.settings)
+        if compiled is None or not compiled.length:
+            return None
+        if scope.in_worker and any(compiled.captured):
+            if ("is shared", start, shape) not in self.forms:
+                self.forms["is shared", start, shape] = self._is_shared(start, shape, scope)
+            if self.forms["is shared", start, shape]:
+                return None
+        return compiled
+
+    def _is_shared(self, start: int, shape: Shape, scope: Scope) -> bool:
+        from .sharing import may_change
+
+        # Compiled again, since the cached form names what another task's copy of the functions captured.
+        own = compile_chain([step.for_compiler() for step in self.steps[start:]], shape)
+        others = [step.function for step in self.steps[:start] + self.steps[start + own.length :]]
+        others += [function for other in scope.operators if other is not self for function in other.functions()]
+        return may_change(others, own.captured)
+
+    def shape(self, given: Shape, settings: Settings) -> Shape | None:
+        if all(step.is_optional for step in self.steps):
+            return given
+        compiled = self.compiled(0, given, settings)
+        return compiled.shape if compiled and compiled.length == len(self.steps) else None
+
+    def apply(self, stream: Stream, scope: Scope, partition: int = 0) -> Stream:
+        return stream if all(step.is_optional for step in self.steps) else self._apply(stream, scope)
+
+    def _apply(self, stream: Stream, scope: Scope) -> Iterator[Chunk]:
+        for chunk in stream:
+            if isinstance(chunk, Batch):
+                yield from self._apply_batch(0, chunk, scope)
+            else:
+                yield from self._apply_rows(0, chunk, scope)
+
+    def _apply_batch(self, start: int, batch: Batch, scope: Scope) -> Iterator[Chunk]:
+        scope.check()
+        compiled = self.usable(start, batch.shape, scope) if len(batch) else None
+        if compiled is None:
+            if len(batch):
+                scope.require_worker()
+                yield from self._apply_rows(start + 1, self.steps[start].interpret(BatchValues(batch)), scope)
+            return
+        end = start + compiled.length
+        if end < len(self.steps):
+            scope.require_worker()
+        outcome = compiled.run(batch)
+        scope.count_reruns(len(batch), len(outcome.failed))
+        if outcome.failed and getattr(compiled, "needs_seed", False):
+            scope.require_worker()
+        outputs = _with_reruns(batch, outcome, self.steps[start:end]) if outcome.failed else (outcome.output,)
+        for output in outputs:
+            if end == len(self.steps):
+                yield output
+            else:
+                yield from self._apply_rows(end + 1, self.steps[end].interpret(BatchValues(output)), scope)
+
+    def _apply_rows(self, start: int, rows: Iterator[Any], scope: Scope) -> Iterator[Chunk]:
+        """Goes on in CPython, until a point from which all other steps compile and packing the rows pays."""
+        scope.require_worker()
+        for position in range(start, len(self.steps)):
+            if self.is_drained and scope.settings.compile_functions:
+                for first in rows:
+                    rows = chain((first,), rows)
+                    if self._is_worth_packing(position, shape_of([first]), scope):
+                        for batch in batches_of((rows,), scope.batch_rows):
+                            yield from self._apply_batch(position, batch, scope)
+                        return
+                    break
+            rows = self.steps[position].interpret(rows)
+        yield rows
+
+    def _is_worth_packing(self, start: int, shape: Shape, scope: Scope) -> bool:
+        remaining = len(self.steps) - start
+        if self.steps[start].is_optional:
+            return False
+        # A function may hand out one list again and again, changing it in between, so those are read at once.
+        if shape.width > _COLUMNS_PER_CALL * remaining or not _is_immutable(shape):
+            return False
+        compiled = self.usable(start, shape, scope)
+        return compiled is not None and compiled.length == remaining
+
+    def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
+        compiled = self.compiled(0, shape, settings) if shape is not None else None
+        lines = []
+        for position, step in enumerate(self.steps):
+            if not settings.compile_functions:
+                verdict = "CPython, because spark.core.compileFunctions is false"
+            elif compiled is not None and position < compiled.length:
+                verdict = "kernel"
+            elif compiled is not None and position == compiled.length and (why := compiled.declined):
+                verdict = f"CPython, because {why.reason}" + (f" ({why.filename}:{why.line})" if why.line else "")
+            else:
+                verdict = "decided when its rows arrive from CPython"
+            if step.given is not None:
+                lines.append(f"{step.name}({describe_function(step.given)}): {verdict}")
+            elif step.name:
+                lines.append(f"{step.name}: {verdict}")
+        return lines
+
+
+def _with_reruns(batch: Batch, outcome: Outcome, steps: tuple[RowStep, ...]) -> Iterator[Batch]:
+    """Merges in what CPython makes of the failed rows. An error comes only after the rows that precede it."""
+    output, origins = outcome.output, outcome.origins
+    values: list[Any] = []
+    sources: list[int] = []
+    error = None
+    for source, row in zip(outcome.failed.to_list(), BatchValues(batch.take(outcome.failed)), strict=True):
+        try:
+            values += _interpret(steps, iter((row,)))
+        except Exception as raised:
+            error = raised
+            kept = count_below(origins, source)
+            output, origins = output.slice(0, kept), Indices.of(origins.to_list()[:kept])
+        sources += repeat(source, len(values) - len(sources))
+        if error:
+            break
+    if values and len(output):
+        yield concat([output, pack(values)]).take(interleave(origins, Indices.of(sources)))
+    else:
+        yield pack(values) if values else output
+    if error:
+        raise error
+
+
+def map_column(transform: Transform, batch: Batch, scope: Scope) -> Batch:
+    """One result for each row of a batch that is not empty."""
+    return concat(list(batches_of(transform.apply((batch,), scope), scope.batch_rows)))
+
+
+def _as_pair(row: Any) -> tuple[Any, Any]:
+    key, value = row
+    return key, value
+
+
+AS_PAIR = RowStep("map", _as_pair)
+_pairing = Transform([AS_PAIR])
+
+
+def is_pair(shape: Shape) -> bool:
+    return shape.kind == Kind.STRUCT and shape.container is tuple and len(shape.children) == 2
+
+
+def pairs_of(stream: Stream, scope: Scope) -> Iterator[Batch]:
+    """Batches of plain (key, value) tuples, from rows that unpack into two."""
+    for batch in batches_of(stream, scope.batch_rows):
+        yield batch if is_pair(batch.shape) else map_column(_pairing, batch, scope)
+
+
+def pair_shape(shape: Shape | None, settings: Settings) -> Shape | None:
+    return shape if shape is None or is_pair(shape) else _pairing.shape(shape, settings)

@@ -1,0 +1,220 @@
+"""Transformations that shuffle by key."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from spark_core._kernels.hashing import portable_hash
+from spark_core.execution.closures import Frozen
+from spark_core.execution.combining import Combine
+from spark_core.execution.exchanges import HashExchange, SampledStore
+from spark_core.execution.folds import Fold
+from spark_core.execution.grouping import Group, Join, JoinKind
+from spark_core.execution.operators import SortPartition
+from spark_core.execution.transform import AS_PAIR, RowStep
+from spark_core.lambdas.reducers import keep_first
+from spark_core.shuffle.ranges import SAMPLE_KEYS
+
+from .core import Partitioner, RDDCore
+from .narrow import NarrowOperations, check_partitions, shared_partitioner
+from .shuffles import RangeSorted, Shuffled
+
+if TYPE_CHECKING:
+    from . import RDD
+
+Merge = Callable[[Any, Any], Any]
+Hash = Callable[[Any], int]
+
+# Joins read the first two fields of longer rows, where the other keyed operations refuse them.
+LEADING_PAIR = RowStep("map", itemgetter(0, 1))
+
+
+def _same(key: Any) -> Any:
+    return key
+
+
+def _with_none(row: Any) -> tuple[Any, None]:
+    return row, None
+
+
+def _is_immutable(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_immutable, value))
+    return type(value) in (type(None), bool, int, float, str, bytes, frozenset)
+
+
+def starting_from(zero: Any, merge: Merge) -> Callable[[Any], Any]:
+    """Makes a state from a first value. Each state gets its own copy of a zero that could be changed."""
+    if _is_immutable(zero):
+        return lambda value: merge(zero, value)
+    if type(zero) in (list, set, dict) and not zero:
+        empty = type(zero)
+        return lambda value: merge(empty(), value)
+    return lambda value: merge(copy.deepcopy(zero), value)
+
+
+class PairOperations(NarrowOperations):
+    def _partitions(self, wanted: int | None, inputs: Sequence[RDDCore] = ()) -> int:
+        """How many partitions a shuffle of these inputs gets."""
+        if wanted is not None:
+            return check_partitions(wanted)
+        inputs = inputs or [self]
+        counts = [rdd.getNumPartitions() for rdd in inputs]
+        return self.ctx._settings.default_parallelism or (counts[0] if shared_partitioner(inputs) else sum(counts))
+
+    def _shuffle(
+        self, name: str, inputs: Sequence[RDDCore], partitioner: Partitioner, reducer: Any, fold: Fold | None = None
+    ) -> RDD[Any]:
+        partitions, function = partitioner
+        choose = None if function is portable_hash else function
+        stages = [
+            rdd._stage(
+                name, HashExchange(partitions, choose, reducer is not None, fold, rdd.partitioner == partitioner)
+            )
+            for rdd in inputs
+        ]
+        return self._new(Shuffled(stages, partitions, reducer and Frozen(reducer)), partitioner)
+
+    def partitionBy(self, numPartitions: int | None, partitionFunc: Hash = portable_hash) -> RDD[Any]:
+        """Sends each pair to the partition `partitionFunc(key) % numPartitions`."""
+        partitioner = Partitioner(self._partitions(numPartitions), partitionFunc)
+        if partitioner == self.partitioner:
+            return self  # type: ignore[return-value]
+        return self._shuffle("partitionBy", [self], partitioner, None)
+
+    def _combine(self, first: Fold, partitions: int | None, function: Hash) -> RDD[Any]:
+        second = Fold(first.merge_states or first.merge, name=first.name)
+        partitioner = Partitioner(self._partitions(partitions), function)
+        return self._shuffle(first.name, [self], partitioner, Combine(first, second), first)
+
+    def combineByKey(
+        self,
+        createCombiner: Callable[[Any], Any],
+        mergeValue: Merge,
+        mergeCombiners: Merge,
+        numPartitions: int | None = None,
+        partitionFunc: Hash = portable_hash,
+    ) -> RDD[Any]:
+        """Folds each key's values within each partition, and then merges the partitions' states in their order."""
+        fold = Fold(mergeValue, createCombiner, mergeCombiners, "combineByKey")
+        return self._combine(fold, numPartitions, partitionFunc)
+
+    def reduceByKey(
+        self, func: Merge, numPartitions: int | None = None, partitionFunc: Hash = portable_hash
+    ) -> RDD[Any]:
+        return self._combine(Fold(func, name="reduceByKey"), numPartitions, partitionFunc)
+
+    def aggregateByKey(
+        self,
+        zeroValue: Any,
+        seqFunc: Merge,
+        combFunc: Merge,
+        numPartitions: int | None = None,
+        partitionFunc: Hash = portable_hash,
+    ) -> RDD[Any]:
+        fold = Fold(seqFunc, starting_from(zeroValue, seqFunc), combFunc, "aggregateByKey")
+        return self._combine(fold, numPartitions, partitionFunc)
+
+    def foldByKey(
+        self, zeroValue: Any, func: Merge, numPartitions: int | None = None, partitionFunc: Hash = portable_hash
+    ) -> RDD[Any]:
+        return self._combine(
+            Fold(func, starting_from(zeroValue, func), func, "foldByKey"), numPartitions, partitionFunc
+        )
+
+    def distinct(self, numPartitions: int | None = None) -> RDD[Any]:
+        keyed = self._then(RowStep("map", _with_none))
+        return keyed._combine(Fold(keep_first, name="distinct"), numPartitions, portable_hash).keys()
+
+    def groupByKey(self, numPartitions: int | None = None, partitionFunc: Hash = portable_hash) -> RDD[Any]:
+        """Each key with its values, in their order."""
+        partitioner = Partitioner(self._partitions(numPartitions), partitionFunc)
+        return self._shuffle("groupByKey", [self], partitioner, Group(1, as_tuple=False))
+
+    def groupBy(
+        self, f: Callable[[Any], Any], numPartitions: int | None = None, partitionFunc: Hash = portable_hash
+    ) -> RDD[Any]:
+        return self.keyBy(f).groupByKey(numPartitions, partitionFunc)
+
+    def _meet(self, name: str, others: Sequence[RDDCore], partitions: int | None, reducer: Any) -> RDD[Any]:
+        inputs = [rdd._then(LEADING_PAIR, True) for rdd in (self, *others)]
+        return self._shuffle(name, inputs, Partitioner(self._partitions(partitions, inputs), portable_hash), reducer)
+
+    def cogroup(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        """Each key of either RDD, with a pair of its values here and there."""
+        return self._meet("cogroup", [other], numPartitions, Group(2, as_tuple=True))
+
+    def groupWith(self, other: RDD[Any], *others: RDD[Any]) -> RDD[Any]:
+        """`cogroup` of any number of RDDs."""
+        return self._meet("groupWith", [other, *others], None, Group(2 + len(others), as_tuple=True))
+
+    def _join(self, name: str, kind: JoinKind, other: RDD[Any], partitions: int | None) -> RDD[Any]:
+        return self._meet(name, [other], partitions, Join(kind))
+
+    def join(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        """(key, (value, other value)) for every two pairs with equal keys."""
+        return self._join("join", "inner", other, numPartitions)
+
+    def leftOuterJoin(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        return self._join("leftOuterJoin", "left", other, numPartitions)
+
+    def rightOuterJoin(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        return self._join("rightOuterJoin", "right", other, numPartitions)
+
+    def fullOuterJoin(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        return self._join("fullOuterJoin", "full", other, numPartitions)
+
+    def subtractByKey(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        """The pairs whose key is not in the other RDD."""
+        keys = other._then(RowStep("map", lambda pair: (pair[0], pair[1] is None)), True)
+        return self._join("subtractByKey", "anti", keys, numPartitions)
+
+    def subtract(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
+        """The rows that are not in the other RDD, repeats included."""
+        own, others = (rdd._then(RowStep("map", _with_none)) for rdd in (self, other))
+        return own._join("subtract", "anti", others, numPartitions).keys()
+
+    def intersection(self, other: RDD[Any]) -> RDD[Any]:
+        """The distinct rows that are in both."""
+        own, others = (rdd._then(RowStep("map", _with_none)) for rdd in (self, other))
+        groups = own._meet("intersection", [others], None, Group(2, as_tuple=True))
+        return groups._then(RowStep("filter", lambda pair: len(pair[1][0]) > 0 and len(pair[1][1]) > 0)).keys()
+
+    def _sort(self, name: str, ascending: bool, partitions: int) -> RDD[Any]:
+        """The values of these pairs, in the order of their keys."""
+        inputs = max(1, min(self.getNumPartitions(), 4 * self.ctx._slots))
+        keeping = self._stage(name, SampledStore(max(SAMPLE_KEYS * 2, 20 * partitions) // inputs))
+        return self._new(RangeSorted(keeping, partitions, not ascending))
+
+    def sortBy(
+        self, keyfunc: Callable[[Any], Any], ascending: bool = True, numPartitions: int | None = None
+    ) -> RDD[Any]:
+        """A stable sort, into partitions that hold consecutive ranges."""
+        keyed = self._then(RowStep("map", lambda row: (keyfunc(row), row), "sortBy", keyfunc))
+        return keyed._sort("sortBy", ascending, self._partitions(numPartitions))
+
+    def _keyed_for_sort(self, keyfunc: Callable[[Any], Any]) -> RDD[Any]:
+        given = None if keyfunc is _same else keyfunc
+        return self._then(RowStep("map", lambda row: (keyfunc(row[0]), row), "sort key" if given else "", given))
+
+    def sortByKey(
+        self, ascending: bool = True, numPartitions: int | None = None, keyfunc: Callable[[Any], Any] = _same
+    ) -> RDD[Any]:
+        partitions = self._partitions(numPartitions)
+        rows = self if partitions == 1 else self._then(AS_PAIR)
+        return rows._keyed_for_sort(keyfunc)._sort("sortByKey", ascending, partitions)
+
+    def repartitionAndSortWithinPartitions(
+        self,
+        numPartitions: int | None = None,
+        partitionFunc: Hash = portable_hash,
+        ascending: bool = True,
+        keyfunc: Callable[[Any], Any] = _same,
+    ) -> RDD[Any]:
+        spread = self.partitionBy(numPartitions, partitionFunc)
+        result = spread._keyed_for_sort(keyfunc)._then(SortPartition(not ascending))
+        result.partitioner = spread.partitioner
+        return result

@@ -1,0 +1,2 @@
+def apply_rules(node, tail, planner, settings):
+    return node, tail

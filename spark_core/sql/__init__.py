@@ -1,0 +1,6 @@
+"""`Row`, and as much of `SparkSession` as RDD programs use to get their context. DataFrames are not built yet."""
+
+from .session import SparkSession
+from .types import Row
+
+__all__ = ["Row", "SparkSession"]

@@ -1,0 +1,147 @@
+"""Blocks hold everything at rest: shuffle output, cached partitions, parallelized data and operators' spills."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from spark_core._kernels.runs import Runs
+from spark_core.columnar import Batch, Indices, Shape
+from spark_core.columnar.streams import filled, rows_that_fill_a_batch
+
+from .frames import BlockLost, Frames
+
+if TYPE_CHECKING:
+    from .store import BlockStore
+    from .workspace import Workspace
+
+# Up to this size rows travel inside a message; a file would cost more than the copy.
+MESSAGE_BYTES = 128 * 1024
+FRAME_ROWS = 65536
+
+
+class Block:
+    """Immutable rows of one shape, sorted by bucket. They are in memory, in frames, or both; readers cannot tell."""
+
+    def __init__(self, shape: Shape, buckets: int, rows: int, nbytes: int, content: Runs | Frames) -> None:
+        self.shape, self.buckets, self.rows, self.nbytes = shape, buckets, rows, nbytes
+        self._runs = content if isinstance(content, Runs) else None
+        self._frames = content if isinstance(content, Frames) else None
+        self._lock = threading.Lock()
+        self.origin: tuple[int, int] | None = None
+        self.store: BlockStore | None = None
+
+    def _content(self) -> Runs | Frames:
+        content = self._runs or self._frames
+        assert content is not None
+        return content
+
+    def row_counts(self, low: int, high: int) -> list[int]:
+        return self._content().row_counts(low, high)
+
+    def read(self, low: int, high: int, batch_rows: int) -> Iterator[Batch]:
+        content = self._content()
+        batch_rows = rows_that_fill_a_batch(self.rows, self.nbytes // 4, batch_rows)
+        if isinstance(content, Runs):
+            yield from content.read(low, high, batch_rows)
+            return
+        try:
+            yield from filled(content.read(self.shape, low, high), batch_rows)
+        except BlockLost as error:
+            error.origin = self.origin
+            raise
+
+    def _by_bucket(self, low: int, high: int) -> Iterator[tuple[int, Batch]]:
+        for bucket, rows in enumerate(self.row_counts(low, high), low):
+            if rows:
+                yield from ((bucket, batch) for batch in self.read(bucket, bucket + 1, FRAME_ROWS))
+
+    def write(self, path: str, compress: bool) -> Frames:
+        with self._lock:
+            if self._frames is None:
+                self._frames = Frames.in_file(path, self._by_bucket(0, self.buckets), compress)
+            return self._frames
+
+    def spill(self, path: str) -> None:
+        self.write(path, compress=True)
+        self._runs = None
+
+    def handle(self, low: int, high: int) -> Block:
+        """A picklable block with these buckets, for another process. It does not own its file."""
+        frames = self._frames
+        if frames is None and sum(self.row_counts(low, high)) * self.nbytes <= MESSAGE_BYTES * self.rows:
+            frames = Frames.in_message(self._by_bucket(low, high))
+        elif frames is None:
+            assert self.store is not None
+            frames = self.write(self.store.scratch.new_path("block"), compress=False)
+        part = Frames(frames.place, frames.between(low, high), frames.compressed)
+        block = Block(self.shape, self.buckets, self.rows, self.nbytes, part)
+        block.origin = self.origin
+        return block
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._runs is not None:
+            return self.handle(0, self.buckets).__reduce__()
+        return Block, (self.shape, self.buckets, self.rows, self.nbytes, self._frames), {"origin": self.origin}
+
+    def give_away(self) -> None:
+        """Leaves the file, if there is one, to the process that calls `adopt` on its copy."""
+        if self._frames:
+            self._frames.disown()
+
+    def adopt(self, origin: tuple[int, int]) -> None:
+        self.origin = origin
+        if self._frames:
+            self._frames.own()
+
+
+class Segment(NamedTuple):
+    """Some buckets of a block. `tag` is the reader's own label, and stays on if the rows are split further."""
+
+    block: Block
+    low: int = 0
+    high: int = 1
+    tag: Any = None
+
+    @property
+    def rows(self) -> int:
+        return sum(self.block.row_counts(self.low, self.high))
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows * self.block.nbytes // self.block.rows
+
+    def read(self, batch_rows: int) -> Iterator[Batch]:
+        return self.block.read(self.low, self.high, batch_rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Segment, (self.block.handle(self.low, self.high), self.low, self.high, self.tag)
+
+
+class BlockWriter:
+    """Copies batches into blocks. Where a block ends depends on the rows alone, never on what else is in memory."""
+
+    def __init__(self, workspace: Workspace, buckets: int = 1) -> None:
+        self._store, self._buckets, self._limit = workspace.store, buckets, workspace.budget.block_bytes
+        self._runs: Runs | None = None
+        self._rows = 0
+        self._blocks: list[Block] = []
+
+    def write(self, batch: Batch, buckets: Indices | None = None) -> None:
+        if self._runs is None or self._runs.shape is not batch.shape or self._runs.nbytes >= self._limit:
+            self._seal()
+            self._runs = Runs(batch.shape, self._buckets)
+        self._runs.add(batch, buckets if self._buckets > 1 else None)
+        self._rows += len(batch)
+
+    def _seal(self) -> None:
+        runs, rows = self._runs, self._rows
+        self._runs, self._rows = None, 0
+        if runs is not None and rows:
+            self._blocks.append(Block(runs.shape, self._buckets, rows, runs.nbytes, runs))
+            self._store.keep(self._blocks[-1])
+
+    def finish(self) -> list[Block]:
+        self._seal()
+        return self._blocks
