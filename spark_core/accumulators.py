@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, Generic, Self, TypeVar
 from weakref import WeakValueDictionary
 
-from spark_core.errors import PySparkRuntimeError, PySparkTypeError
+from spark_core.errors import PySparkRuntimeError
 from spark_core.execution.pipeline import Running
 
 __all__ = ["Accumulator", "AccumulatorParam"]
@@ -92,7 +92,7 @@ def new_accumulator(value: Any, param: AccumulatorParam[Any] | None) -> Accumula
     if param is None:
         kind = next((kind for kind in (int, float, complex) if isinstance(value, kind)), None)
         if kind is None:
-            raise PySparkTypeError(f"An accumulator of {type(value).__name__} needs an AccumulatorParam.")
+            raise TypeError(f"An accumulator of {type(value).__name__} needs an AccumulatorParam.")
         param = AddingAccumulatorParam(kind())
     accumulator = Accumulator(next(_ids), value, param)
     _originals[accumulator.aid] = accumulator

@@ -14,7 +14,7 @@ from spark_core import accumulators
 from spark_core.broadcast import Broadcast
 from spark_core.cluster.local import Executor
 from spark_core.conf import SUBMITTED, SparkConf
-from spark_core.errors import JobFailed, PySparkNotImplementedError, PySparkRuntimeError, PySparkValueError
+from spark_core.errors import JobFailed, PySparkNotImplementedError, PySparkRuntimeError
 from spark_core.execution.pipeline import Running, Scope
 from spark_core.files import UserFiles
 from spark_core.rdd import RDD
@@ -84,7 +84,7 @@ class SparkContext(Reading):
         self.serializer = serializer
         with self._lock:
             if running := SparkContext._active_spark_context:
-                raise PySparkValueError(
+                raise ValueError(
                     f"Only one SparkContext can run at a time, and {running!r} is running. "
                     "Stop it, or use SparkContext.getOrCreate()."
                 )
@@ -218,7 +218,7 @@ class SparkContext(Reading):
     def setLogLevel(self, logLevel: str) -> None:
         """Checks the level. The engine writes no log for it to filter."""
         if logLevel.upper() not in _LOG_LEVELS:
-            raise PySparkValueError(f"{logLevel!r} is not a log level. The levels are {', '.join(_LOG_LEVELS)}.")
+            raise ValueError(f"{logLevel!r} is not a log level. The levels are {', '.join(_LOG_LEVELS)}.")
 
     @classmethod
     def setSystemProperty(cls, key: str, value: str) -> None:
@@ -328,5 +328,5 @@ def _tags_of(properties: dict[str, str]) -> set[str]:
 
 def _checked(tag: str) -> str:
     if not tag or "," in tag:
-        raise PySparkValueError(f"A job tag cannot be empty or hold a comma, as {tag!r} does.")
+        raise ValueError(f"A job tag cannot be empty or hold a comma, as {tag!r} does.")
     return tag

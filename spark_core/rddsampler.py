@@ -29,6 +29,9 @@ def _generator(seed: int) -> "Random":
 
     return random.Random(seed)
 
+# A sample is first drawn ten standard deviations too large, and that size must still be an index.
+_LARGEST_SAMPLE = sys.maxsize - 10 * math.isqrt(sys.maxsize)
+
 
 def choose_seed(seed: int | None) -> int:
     """The given seed, or one from `random`, so that `random.seed` makes a program repeatable."""
@@ -130,8 +133,8 @@ def take_sample(
     seed: int | None,
 ) -> list[T]:
     """`num` rows in random order (all, if there are fewer and none may repeat). `sample(fraction, seed)` collects."""
-    if num < 0:
-        raise PySparkValueError(f"Cannot take a sample of {num} rows: the size must not be negative.")
+    if not 0 <= num <= _LARGEST_SAMPLE:
+        raise ValueError(f"Cannot take a sample of {num} rows: the size must be from 0 to {_LARGEST_SAMPLE}.")
     if num == 0 or (total := count()) == 0:
         return []
     seed = choose_seed(seed)

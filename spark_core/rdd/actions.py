@@ -13,7 +13,6 @@ from operator import add
 from typing import Any
 
 from spark_core.columnar import Batch, unpack
-from spark_core.errors import PySparkValueError
 from spark_core.execution.closures import Frozen
 from spark_core.execution.folds import Fold
 from spark_core.execution.operators import MapPartition
@@ -39,7 +38,7 @@ def rows_in(results: Iterable[list[Batch | list[Any]]]) -> list[Any]:
 def _merge_as_tree(states: list[list[Any]], merge: Merge, depth: int) -> list[Any]:
     """Merges the partitions' states, each a list of one or none, in the groups that PySpark forms."""
     if depth < 1:
-        raise PySparkValueError(f"The depth of a tree must be at least 1, not {depth}.")
+        raise ValueError(f"The depth of a tree must be at least 1, not {depth}.")
     count: float = len(states)
     scale = max(math.ceil(count ** (1 / depth)), 2)
     while True:
@@ -52,7 +51,7 @@ def _merge_as_tree(states: list[list[Any]], merge: Merge, depth: int) -> list[An
 
 def _only(found: list[Any], action: str) -> Any:
     if not found:
-        raise PySparkValueError(f"{action} needs at least one row, but the RDD is empty.")
+        raise ValueError(f"{action} needs at least one row, but the RDD is empty.")
     return found[0]
 
 
@@ -118,7 +117,7 @@ class Actions(PairOperations):
     def takeOrdered(self, num: int, key: Key = None) -> list[Any]:
         """The smallest rows, smallest first."""
         if num < 0:
-            raise PySparkValueError(f"takeOrdered cannot take {num} rows.")
+            raise ValueError(f"takeOrdered cannot take {num} rows.")
         return self._best("takeOrdered", num, key, largest=False)
 
     def max(self, key: Key = None) -> Any:

@@ -8,7 +8,6 @@ from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from spark_core.errors import PySparkValueError
 from spark_core.execution.exchanges import Deal
 from spark_core.execution.operators import Enumerate, MapPartition
 from spark_core.execution.results import Count
@@ -89,7 +88,7 @@ class NarrowOperations(RDDCore):
         from spark_core.rddsampler import BernoulliSampler, PoissonSampler
 
         if not fraction >= 0:
-            raise PySparkValueError(f"The fraction to sample cannot be negative, but is {fraction}.")
+            raise ValueError(f"The fraction to sample cannot be negative, but is {fraction}.")
         sampler = (PoissonSampler if withReplacement else BernoulliSampler)(fraction, seed)
         return self._then(MapPartition(sampler, "sample"), True)
 
@@ -97,7 +96,7 @@ class NarrowOperations(RDDCore):
         from spark_core.rddsampler import StratifiedSampler
 
         if negative := [key for key, fraction in fractions.items() if not fraction >= 0]:
-            raise PySparkValueError(f"The fraction to sample cannot be negative, but is for the key {negative[0]!r}.")
+            raise ValueError(f"The fraction to sample cannot be negative, but is for the key {negative[0]!r}.")
         return self._then(MapPartition(StratifiedSampler(withReplacement, fractions, seed), "sampleByKey"), True)
 
     def randomSplit(self, weights: Sequence[float], seed: int | None = None) -> list[RDD[Any]]:
@@ -106,7 +105,7 @@ class NarrowOperations(RDDCore):
 
         total = float(sum(weights))
         if not all(weight >= 0 for weight in weights) or not total > 0:
-            raise PySparkValueError(f"Weights cannot be negative or all zero, but are {list(weights)}.")
+            raise ValueError(f"Weights cannot be negative or all zero, but are {list(weights)}.")
         seed = choose_seed(seed)
         edges = accumulate((weight / total for weight in weights), initial=0.0)
         return [self._then(MapPartition(RangeSampler(*ends, seed), "randomSplit"), True) for ends in pairwise(edges)]
@@ -126,7 +125,7 @@ class NarrowOperations(RDDCore):
     def zip(self, other: RDD[Any]) -> RDD[Any]:
         """Pairs rows by position. Both RDDs need the same number of partitions, and of rows in each."""
         if (own := self.getNumPartitions()) != (others := other.getNumPartitions()):
-            raise PySparkValueError(f"zip needs the same number of partitions, but the RDDs have {own} and {others}.")
+            raise ValueError(f"zip needs the same number of partitions, but the RDDs have {own} and {others}.")
         return self._new(Zip(self._node, other._node))
 
     def zipWithIndex(self) -> RDD[Any]:
@@ -155,7 +154,7 @@ class NarrowOperations(RDDCore):
 
 def check_partitions(partitions: int) -> int:
     if not isinstance(partitions, int) and not hasattr(partitions, "__index__") or partitions < 1:
-        raise PySparkValueError(f"The number of partitions must be a positive whole number, not {partitions!r}.")
+        raise ValueError(f"The number of partitions must be a positive whole number, not {partitions!r}.")
     return int(partitions)
 
 
@@ -176,6 +175,9 @@ class RDDBarrier:
 
     def __init__(self, rdd: RDDCore) -> None:
         self.rdd = rdd
+
+    def __repr__(self) -> str:
+        return f"<pyspark.core.rdd.RDDBarrier of {self.rdd!r}>"  # the name that programs import it by
 
     def mapPartitions(self, f: PartitionFunction, preservesPartitioning: bool = False) -> RDD[Any]:
         return self.rdd._then(MapPartition(lambda _, rows: f(rows), "mapPartitions", f, True), preservesPartitioning)

@@ -11,7 +11,7 @@ from pickle import PicklingError
 from typing import Any, NoReturn
 
 from spark_core.columnar.streams import batches_of
-from spark_core.errors import PySparkNotImplementedError, PySparkPicklingError, PySparkValueError
+from spark_core.errors import PySparkNotImplementedError, PySparkPicklingError
 from spark_core.execution.inputs import Generated, Numbers, Stored
 from spark_core.execution.pipeline import Scope, Source
 from spark_core.execution.transform import Transform
@@ -83,7 +83,7 @@ class Reading:
 
     def union(self, rdds: Sequence[RDD[Any]]) -> RDD[Any]:
         if not rdds:
-            raise PySparkValueError("union needs at least one RDD.")
+            raise ValueError("union needs at least one RDD.")
         return union_of(rdds)
 
     def _files(

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Self
 
-from spark_core.errors import PySparkTypeError, PySparkValueError
 from spark_core.execution.results import Moments
 from spark_core.statcounter import StatCounter
 
@@ -43,9 +42,9 @@ def _even_edges(low: Any, high: Any, count: int) -> tuple[list[Any], Any]:
     try:
         width = (high - low) / count
     except TypeError:
-        raise PySparkTypeError(f"A histogram of {type(low).__name__} values needs its bucket edges given.") from None
+        raise TypeError(f"A histogram of {type(low).__name__} values needs its bucket edges given.") from None
     if math.isinf(width):
-        raise PySparkValueError("A histogram of infinite values needs its bucket edges given.")
+        raise ValueError("A histogram of infinite values needs its bucket edges given.")
     if int(width) * count == high - low:
         width = int(width)
     return [*(position * width + low for position in range(count)), high], width
@@ -54,9 +53,9 @@ def _even_edges(low: Any, high: Any, count: int) -> tuple[list[Any], Any]:
 def _even_width(edges: Sequence[Any]) -> Any:
     """Checks the edges, and gives the buckets' width if they all have the same."""
     if len(edges) < 2 or any(edge is None or edge != edge for edge in edges):  # noqa: PLR0124
-        raise PySparkValueError(f"A histogram needs two or more edges, none of them None or NaN, not {edges!r}.")
+        raise ValueError(f"A histogram needs two or more edges, none of them None or NaN, not {edges!r}.")
     if not all(low < high for low, high in pairwise(edges)):
-        raise PySparkValueError(f"A histogram's edges must be sorted and distinct, unlike {edges!r}.")
+        raise ValueError(f"A histogram's edges must be sorted and distinct, unlike {edges!r}.")
     try:
         widths = [high - low for low, high in pairwise(edges)]
         return (edges[-1] - edges[0]) / len(widths) if max(widths) - min(widths) < _EVEN_TOLERANCE else None
@@ -90,7 +89,7 @@ class Statistics(Actions):
         edges: Sequence[Any]
         if isinstance(buckets, int):
             if buckets < 1:
-                raise PySparkValueError(f"A histogram needs at least one bucket, not {buckets}.")
+                raise ValueError(f"A histogram needs at least one bucket, not {buckets}.")
             low, high = values.map(lambda x: (x, x)).reduce(lambda a, b: (min(a[0], b[0]), max(a[1], b[1])))
             if low == high or buckets == 1:
                 return [low, high], [values.count()]
@@ -99,7 +98,7 @@ class Statistics(Actions):
             edges, width = buckets, _even_width(buckets)
             low, high = edges[0], edges[-1]
         else:
-            raise PySparkTypeError(f"buckets is a number, a list or a tuple, not {type(buckets).__name__}.")
+            raise TypeError(f"buckets is a number, a list or a tuple, not {type(buckets).__name__}.")
         inside = values.filter(lambda value: low <= value <= high)
         found = (
             inside.map(lambda x: int((x - low) / width)) if width else inside.map(lambda x: bisect_right(edges, x) - 1)
@@ -122,5 +121,5 @@ class Statistics(Actions):
     def countApproxDistinct(self, relativeSD: float = 0.05) -> int:
         """The exact number of distinct rows."""
         if relativeSD < _SMALLEST_RELATIVE_SD:
-            raise PySparkValueError(f"relativeSD must be at least {_SMALLEST_RELATIVE_SD:f}, not {relativeSD}.")
+            raise ValueError(f"relativeSD must be at least {_SMALLEST_RELATIVE_SD:f}, not {relativeSD}.")
         return self.distinct().count()

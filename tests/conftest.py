@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from spark_core import SparkConf, SparkContext
+
+settings.register_profile(
+    "quick", max_examples=25, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=500, derandomize=False)
+settings.load_profile("quick")
+
+# With tiny batches and a tiny budget, a few dozen rows cross every boundary, cut and spill that a large job does.
+CONFIGURATIONS = {
+    "ordinary": {},
+    "tiny": {"spark.core.batchRows": "2", "spark.driver.memory": "16k"},
+    "interpreted": {"spark.core.compileFunctions": "false", "spark.core.batchRows": "3"},
+}
+
+
+def running_context(master="local[2]", **pairs):
+    """The running context if it has these settings, and otherwise a new one. Starting workers takes a while."""
+    active = SparkContext._active_spark_context
+    if active and getattr(active, "made_for", None) == (master, pairs):
+        return active
+    if active:
+        active.stop()
+    context = SparkContext(master, conf=SparkConf(loadDefaults=False).setAll(pairs.items()))
+    context.made_for = (master, pairs)
+    return context
+
+
+@pytest.fixture
+def sc():
+    return running_context()
+
+
+@pytest.fixture(params=CONFIGURATIONS, scope="module")
+def configuration(request):
+    return CONFIGURATIONS[request.param]
+
+
+@pytest.fixture
+def any_sc(configuration):
+    return running_context(**configuration)
+
+
+@pytest.fixture
+def new_context():
+    """Makes a context of the test's own."""
+    made = []
+
+    def make(master="local[2]", **pairs):
+        if SparkContext._active_spark_context:
+            SparkContext._active_spark_context.stop()
+        made.append(SparkContext(master, conf=SparkConf(loadDefaults=False).setAll(pairs.items())))
+        return made[-1]
+
+    yield make
+    for context in made:
+        context.stop()
