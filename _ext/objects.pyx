@@ -15,15 +15,16 @@ from .views cimport copy_view, view_data
 
 import os
 import pickle
-from types import FunctionType, SimpleNamespace
+from types import SimpleNamespace
 
-import cloudpickle
+from . import pickling
 
 cdef list definitions = []  # (token, pickled class), in the order that this process learned of them
 cdef dict pickled_by_token = {}
 cdef dict class_by_token = {}
 cdef dict reduction_by_class = {}
 cdef object dump = pickle.Pickler.dump
+cdef object reduce_code = pickling.CodePickler.reducer_override
 cdef object loads = pickle.loads
 
 
@@ -40,27 +41,26 @@ def add_definitions(list more):
 
 def defined_class(bytes token):
     if token not in class_by_token:
-        class_by_token[token] = loads(pickled_by_token[token])
+        class_by_token[token] = pickling.loads(pickled_by_token[token])
     return class_by_token[token]
 
 
 @cython.binding(True)
 def reduce_class(pickler, value):
     if not isinstance(value, type):
-        is_function = type(value) is FunctionType
-        return cloudpickle.Pickler.reducer_override(pickler, value) if is_function else NotImplemented
+        return reduce_code(pickler, value)
     if value not in reduction_by_class:
-        reduction = cloudpickle.Pickler.reducer_override(pickler, value)
+        reduction = reduce_code(pickler, value)
         if reduction is not NotImplemented:
             token = os.urandom(8)
-            add_definitions([(token, cloudpickle.dumps(value))])
+            add_definitions([(token, pickling.dumps(value))])
             class_by_token[token] = value
             reduction = defined_class, (token,)
         reduction_by_class[value] = reduction
     return reduction_by_class[value]
 
 
-class TokenPickler(cloudpickle.Pickler):
+class TokenPickler(pickling.CodePickler):
     reducer_override = reduce_class
 
 

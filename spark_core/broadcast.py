@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import gc
 import os
-import pickle
 from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
-import cloudpickle
-
+from spark_core._kernels.pickling import CodePickler, CodeUnpickler
 from spark_core.errors import PySparkPicklingError, PySparkRuntimeError
-from spark_core.execution.closures import load_frozen
-from spark_core.execution.pipeline import Running
 
 __all__ = ["Broadcast"]
 
@@ -35,7 +31,7 @@ class Broadcast(Generic[T]):
 
     def dump(self, value: T, f: IO[bytes]) -> None:
         try:
-            cloudpickle.dump(value, f)
+            CodePickler(f).dump(value)
         except OSError:
             raise
         except Exception as error:
@@ -45,7 +41,7 @@ class Broadcast(Generic[T]):
         collecting = gc.isenabled()
         gc.disable()
         try:
-            value: T = pickle.load(file) if Running.scope else load_frozen(file)
+            value: T = CodeUnpickler(file).load()
         finally:
             if collecting:
                 gc.enable()

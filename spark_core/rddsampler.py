@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from spark_core.errors import PySparkValueError
-
 if TYPE_CHECKING:
     from random import Random
 

@@ -1,15 +1,13 @@
 """Users' functions, frozen by pickling them at the moments when PySpark does."""
 
-import io
 import os
 import pickle
 import weakref
 from collections import deque
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
-import cloudpickle
-
+from spark_core._kernels import pickling
 from spark_core.errors import PySparkPicklingError
 
 
@@ -28,26 +26,12 @@ def _shared_forms(name: bytes) -> CompiledForms:
     return _forms.setdefault(name, CompiledForms())
 
 
-class _DriverUnpickler(pickle.Unpickler):
-    """cloudpickle would refill the user's own classes with copies of their methods, cut off from their globals."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if module.startswith("cloudpickle") and name == "_class_setstate":
-            return lambda cls, _state: cls
-        return super().find_class(module, name)
-
-
-def load_frozen(file: IO[bytes]) -> Any:
-    """Unpickles on the driver what the driver pickled."""
-    return _DriverUnpickler(file).load()
-
-
 class Frozen:
     """Operators pickled together, so that what their functions share stays shared."""
 
     def __init__(self, *operators: Any) -> None:
         try:
-            self._pickled = cloudpickle.dumps(operators)
+            self._pickled = pickling.dumps(operators)
         except Exception as error:
             raise PySparkPicklingError(_why_not_pickled(operators, error)) from error
         self._shared: tuple[Any, ...] | None = None
@@ -63,7 +47,7 @@ class Frozen:
             _recently_thawed.append([getattr(operator, "forms", None) for operator in operators])
             return operators
         if self._shared is None:
-            self._shared = load_frozen(io.BytesIO(self._pickled))
+            self._shared = pickling.loads(self._pickled)
         return self._shared
 
 
@@ -86,7 +70,7 @@ def _culprits(function: Any, seen: set[int]) -> Iterator[str]:
     for name, value in captured_by(function):
         if id(value) not in seen:
             try:
-                cloudpickle.dumps(value)
+                pickling.dumps(value)
             except Exception:
                 yield from _culprits(value, seen)
                 yield f"`{name}`, which {describe_function(function)} uses,"

@@ -13,6 +13,7 @@ from spark_core.lambdas import Captured
 # Past this many objects the search gives up, and assumes the worst.
 _MOST_OBJECTS = 20_000
 _SMALL_CONTAINER = 64
+_ASSIGNMENTS = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR")
 _IMMUTABLE = (type(None), bool, int, float, str, bytes, frozenset)
 
 
@@ -62,18 +63,13 @@ def _reached_from(value: Any) -> Iterable[Any]:
 
 
 def _assigns(function: FunctionType, captured: Captured) -> bool:
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    for code in _codes(function.__code__):
-        for instruction in dis.get_instructions(code):
-            action, _, place = instruction.opname.partition("_")
-            if action not in ("STORE", "DELETE"):
-                continue
-            name = instruction.argval
-            if place == "DEREF" and any(cell is cells.get(name) for cell in captured.cells):
-                return True
-            if place in ("GLOBAL", "ATTR") and any(name == read for _, read in captured.globals):
-                return True
-    return False
+    # Cells need no look: pickling gives each function cells of its own.
+    read = {name for _, name in captured.globals}
+    return any(
+        instruction.opname in _ASSIGNMENTS and instruction.argval in read
+        for code in _codes(function.__code__)
+        for instruction in dis.get_instructions(code)
+    )
 
 
 def may_change(functions: Iterable[Any], captured: Captured) -> bool:

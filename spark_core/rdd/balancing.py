@@ -21,7 +21,8 @@ def balance(pipelines: list[Pipeline], tail: Frozen, settings: Settings, slots: 
     smallest = SMALLEST_BYTES_PER_BATCH_ROW * settings.batch_rows
     if total < smallest or not all(_is_free(pipeline, tail, settings) for pipeline in pipelines):
         return None
-    tasks = min(slots * -(-total // (slots * LARGEST_TASK_BYTES)), 2 * total // smallest)
+    rounds = min(-(-total // (slots * LARGEST_TASK_BYTES)), len(pipelines))
+    tasks = min(slots * rounds, 2 * total // smallest)
     layout: Layout = [[] for _ in range(tasks)]
     before = 0
     for partition, pipeline in enumerate(pipelines):

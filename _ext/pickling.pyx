@@ -1,0 +1,44 @@
+# cython: binding=True
+"""cloudpickle, mended in two ways: code keeps its file name, and a class of our own is never overwritten."""
+
+import io
+import marshal
+import pickle
+from types import CodeType, FunctionType
+from weakref import WeakSet
+
+import cloudpickle
+
+cdef object own_classes = WeakSet()
+
+
+class CodePickler(cloudpickle.Pickler):
+    def reducer_override(self, value):
+        if type(value) is CodeType:  # tracebacks and explain() need the file name, which cloudpickle drops
+            return marshal.loads, (marshal.dumps(value),)
+        if type(value) is not FunctionType and not isinstance(value, type):
+            return NotImplemented
+        reduction = cloudpickle.Pickler.reducer_override(self, value)
+        if reduction is not NotImplemented and isinstance(value, type):
+            own_classes.add(value)
+        return reduction
+
+
+class CodeUnpickler(pickle.Unpickler):
+    """cloudpickle would refill a class that came back with copies of its methods, cut off from their globals."""
+
+    def find_class(self, module, name):
+        found = pickle.Unpickler.find_class(self, module, name)
+        if module.startswith("cloudpickle") and name == "_class_setstate":
+            return lambda cls, state: cls if cls in own_classes else found(cls, state)
+        return found
+
+
+def dumps(value):
+    file = io.BytesIO()
+    CodePickler(file).dump(value)
+    return file.getvalue()
+
+
+def loads(bytes pickled):
+    return CodeUnpickler(io.BytesIO(pickled)).load()
