@@ -73,7 +73,7 @@ class Variable(Expression):
 
 
 class Constant(Expression):
-    """`value` must pack into exactly `shape`."""
+    """`value` is a number, string or time, or for any other shape a batch of one row."""
 
     __slots__ = __match_args__ = ("value",)
     value: Any

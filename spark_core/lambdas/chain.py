@@ -1,13 +1,21 @@
 """Compiles a function, or a chain of narrow steps, for one shape of input."""
 
-from collections.abc import Callable, Sequence
-from types import CellType
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from spark_core.columnar import Batch, Indices, Shape
-from spark_core.expressions import Expression
+from spark_core.expressions import compile_items
+from spark_core.expressions.builders import NO_ITEMS, let
+from spark_core.expressions.tree import NOTHING, Expression, If, Input, ListOf, Zeros
 
-from .declined import Declined
+from . import calls, library, sequences  # noqa: F401  (importing the library fills the tables)
+from .columns import lift, materialize
+from .declined import DeadEnd, Declined
+from .effects import check_unreached
+from .paths import nest
+from .run import Captured, Run
+from .values import Choice, Record, Symbol
 
 
 class Step(NamedTuple):
@@ -15,31 +23,136 @@ class Step(NamedTuple):
     function: Callable[..., Any]
 
 
-class Captured(NamedTuple):
-    """What was read while compiling, and so must not change while the compiled form is in use."""
-
-    objects: list[Any]
-    globals: list[tuple[dict[str, Any], str]]
-    cells: list[CellType]
-
-
 class Outcome(NamedTuple):
+    """`failed` are the input rows that CPython must run. If there are any, `origins` has each output row's input row."""
+
     output: Batch
     failed: Indices
     origins: Indices
 
 
 class Chain:
-    def __init__(self, shape: Shape, declined: Declined | None) -> None:
-        self.length, self.shape, self.declined, self.captured = 0, shape, declined, Captured([], [], [])
+    """The first `length` steps as one program. `declined` says why the next is not among them."""
+
+    def __init__(
+        self, items: Expression, shape: Shape, length: int, captured: Captured, declined: Declined | None
+    ) -> None:
+        self.program = compile_items(items, shape)
+        self.shape, self.length, self.captured, self.declined = self.program.shape, length, captured, declined
 
     def run(self, batch: Batch) -> Outcome:
-        return Outcome(batch, Indices.of([]), Indices.of([]))
+        return Outcome(*self.program.run(batch))
+
+
+@contextmanager
+def _blaming(function: Any) -> Iterator[None]:
+    """Turns whatever stops the compiler into a `Declined` that has a place."""
+    try:
+        try:
+            yield
+        except DeadEnd:
+            raise Declined("it raises an error for every row of this shape") from None
+        except RecursionError:
+            raise Declined("it is nested too deeply") from None
+        except Declined:
+            raise
+        except Exception as error:  # CPython can still run the job
+            raise Declined(f"the compiler failed on it with {error!r}") from error
+    except Declined as declined:
+        code = getattr(function, "__code__", None)
+        if code and not declined.filename:
+            declined.filename, declined.line = code.co_filename, code.co_firstlineno
+        raise
+
+
+def _needed_steps(steps: list[Expression], value: Expression) -> list[Expression]:
+    """None, if evaluating the value fails all the rows that the steps would."""
+    certain, waiting = set(), [value]
+    while waiting:
+        node = waiting.pop()
+        if node not in certain:
+            certain.add(node)
+            waiting += node.operands[:1] if isinstance(node, If) or node.shape.container else node.operands
+            waiting += getattr(node, "fields", ())
+    return steps if any(step.may_fail and step not in certain for step in steps) else []
 
 
 def compile_function(function: Callable[..., Any], shapes: Sequence[Shape]) -> Expression:
-    raise Declined("the compiler is not built yet")
+    """The function's result for arguments `Input(position, shape)`. It fails the rows that CPython must run."""
+    run = Run()
+    with _blaming(function):
+        arguments = [lift(run, Input(position, shape), is_shared=False) for position, shape in enumerate(shapes)]
+        result = materialize(run, calls.call(run, run.capture(function), *arguments))
+        check_unreached(run)
+    result = run.state.path.guard(result)
+    return let(_needed_steps(nest(run.body.steps), result), result)
+
+
+class _Attempt:
+    """Compiles all of some steps. After a `Declined`, `position` is the step to blame."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps, self.run, self.position, self.has_ended = steps, Run(), 0, False
+
+    def compile(self, shape: Shape) -> Expression:
+        run = self.run
+        items = self.through(0, lift(run, Input(0, shape), is_shared=False))
+        return run.body.around(run.state.path.guard(items, Zeros(items.shape)))
+
+    def through(self, first: int, value: Symbol) -> Expression:
+        """The list of what the steps from `first` on make of a value."""
+        run = self.run
+        for self.position in range(first, len(self.steps)):
+            position, (kind, function) = self.position, self.steps[self.position]
+            with _blaming(function):
+                result = calls.call(run, run.capture(function), value)
+                if kind == "filter":
+                    run.keep(calls.truth(run, result))
+                elif kind == "flat_map":
+                    result = self.flatten(result)
+                check_unreached(run)
+                if kind == "flat_map" and not isinstance(result, Record):
+                    return self.through_each(position + 1, sequences.list_expression(run, result))
+                value = value if kind == "filter" else result.parts[0] if kind == "flat_map" else result
+        self.has_ended = True
+        with _blaming(self.steps[-1].function if self.steps else None):
+            return ListOf((materialize(run, value),))
+
+    def through_each(self, first: int, items: Expression) -> Expression:
+        if items.shape.children[0] is NOTHING:
+            raise Declined("it gives no items for this shape")
+        return self.run.flat_map(items, lambda item: self.through(first, item))
+
+    def flatten(self, iterable: Symbol) -> Symbol:
+        """A tuple of one item, for which the rows without any are dropped, or else the contents of a list."""
+        run = self.run
+        items = run.narrow(sequences.consume(run, iterable, sequences.as_contents))
+        if isinstance(items, Choice):
+            filled = [
+                option for option in items.alternatives if not isinstance(option.value, Record) or option.value.parts
+            ]
+            if len(filled) == 1:
+                run.keep(filled[0].flag)
+                items = filled[0].value
+        if isinstance(items, Record) and len(items.parts) != 1:
+            return sequences.as_contents(sequences.as_column(run, items.parts) if items.parts else NO_ITEMS)
+        return items
 
 
 def compile_chain(steps: Sequence[Step], shape: Shape) -> Chain:
-    return Chain(shape, Declined("the compiler is not built yet") if steps else None)
+    """Compiles the longest prefix of the steps that compiles, and whose output can be kept in columns."""
+    declined, length = None, len(steps)
+    while length:
+        attempt = _Attempt(steps[:length])
+        try:
+            with _blaming(steps[length - 1].function):
+                return Chain(attempt.compile(shape), shape, length, attempt.run.captured, declined)
+        except Declined as reason:
+            if declined and attempt.has_ended:
+                declined = Declined(f"{reason.reason}, and a later step needs CPython: {declined.reason}"
+                                    if "a later step" not in declined.reason else declined.reason,
+                                    declined.filename, declined.line)  # fmt: skip
+            else:
+                declined = reason
+            length = min(attempt.position, length - 1)
+    return Chain(ListOf((Input(0, shape),)), shape, 0, Captured([], [], []), declined)

@@ -27,7 +27,9 @@ def keep_first(state: Any, _value: Any) -> Any:
     return state
 
 
-def analyse_fold(merge: Callable[..., Any], create: Any, merge_states: Any, shape: Shape, may_compile: bool) -> Reduction:
+def analyse_fold(
+    merge: Callable[..., Any], create: Any, merge_states: Any, shape: Shape, may_compile: bool
+) -> Reduction:
     if create is None:
         columns = tuple(range(shape.width))
         if merge is add and shape.kind in (Kind.INT, Kind.FLOAT):

@@ -1,0 +1,279 @@
+"""Kernels that compare the items of each row's list, and look rows up in a constant table. A NaN fails its row."""
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
+
+from .batch cimport Batch
+from .hashing cimport python_hashes
+from .kernel cimport RAISED, UNSURE, Frame, Kernel, floats, ints, kernel, ranges, report, views
+from .rows cimport (
+    FLOATS, INTS, VIEWS, Column, Index, Range, Rows, flat_items, new_column, new_rows, take_cells, take_rows,
+)
+from .shape cimport STRUCT, Node, Shape
+from .sorting cimport compare_cells, sort_rows
+from .table cimport KeyTable
+from .views cimport views_equal
+
+
+cdef enum:
+    FEW = 32  # up to here, comparing each item with those before it beats sorting
+    # CPython's sets
+    FIRST_SLOTS = 8
+    LINEAR_PROBES = 9
+    PERTURB_SHIFT = 5
+    LARGE_SET = 50000
+
+
+cdef inline Index* new_positions(Frame f, int64_t count) except NULL nogil:
+    return <Index*>f.scratch.allocate(count * sizeof(Index))
+
+
+cdef int64_t count_items(Frame f) noexcept nogil:
+    cdef int64_t i, total = 0
+    for i in range(f.length):
+        total += ranges(f.inputs[0])[i].length
+    return total
+
+
+cdef Range comparable(Frame f, const Column* lists, int64_t row) noexcept nogil:
+    """A row's list, or an empty one if it holds a NaN."""
+    cdef Range items = ranges(lists[0])[row]
+    cdef int64_t j
+    cdef int c
+    for c in range(lists.items.width):
+        if lists.items.columns[c].layout == FLOATS:
+            for j in range(items.start, items.start + items.length):
+                if isnan(floats(lists.items.columns[c])[j]):
+                    report(f, row, UNSURE)
+                    return Range(0, 0)
+    return items
+
+
+cdef inline int compare_items(const Rows* items, int64_t i, int64_t j) noexcept nogil:
+    cdef int c, order
+    for c in range(items.width):
+        order = compare_cells(&items.columns[c], i, &items.columns[c], j)
+        if order:
+            return order
+    return 0
+
+
+cdef inline bint same_items(const Rows* items, int64_t i, int64_t j) noexcept nogil:
+    if items.width == 1 and items.columns[0].layout == VIEWS:
+        return views_equal(views(items.columns[0]) + i, views(items.columns[0]) + j)
+    return compare_items(items, i, j) == 0
+
+
+cdef int find_best(Frame f) except -1 nogil:
+    """The position of the first item that none is above (option 1) or below (-1)."""
+    cdef const Rows* items = f.inputs[0].items
+    cdef int64_t i, j, best, sign = f.option
+    cdef Range keys
+    for i in range(f.length):
+        keys = comparable(f, f.inputs, i)
+        best = keys.start
+        for j in range(keys.start + 1, keys.start + keys.length):
+            if sign * compare_items(items, j, best) > 0:
+                best = j
+        ints(f.outputs[0])[i] = best - keys.start
+        if not ranges(f.inputs[0])[i].length:
+            report(f, i, RAISED)
+    return 0
+
+
+cdef int sort_lists(Frame f) except -1 nogil:
+    """The items of the first list in the order of the second."""
+    cdef Index* order = new_positions(f, count_items(f))
+    cdef int64_t i, j, total = 0
+    cdef Range items, keys
+    for i in range(f.length):
+        items, keys = ranges(f.inputs[0])[i], comparable(f, f.inputs + 1, i)
+        if keys.length != items.length:  # only in a row that has failed
+            keys.length = 0
+        sort_rows(f.inputs[1].items, keys.start, keys.length, f.option, order + total, f.scratch)
+        for j in range(total, total + keys.length):
+            order[j] += items.start - keys.start
+        ranges(f.outputs[0])[i] = Range(total, keys.length)
+        total += keys.length
+    f.outputs[0].items = take_rows(f.inputs[0].items, order, total, f.scratch)
+    return 0
+
+
+cdef inline int64_t tally_few(const Rows* items, Range part, Index* firsts, int64_t* counts) noexcept nogil:
+    cdef int64_t j, k, found = 0
+    for j in range(part.start, part.start + part.length):
+        k = 0
+        while k < found and not same_items(items, firsts[k], j):
+            k += 1
+        if k == found:
+            firsts[k], counts[k], found = j, 0, found + 1
+        counts[k] += 1
+    return found
+
+
+cdef int64_t tally_many(Frame f, const Rows* items, Range part, Index* firsts, int64_t* counts) except -1 nogil:
+    cdef int64_t j, first = 0, found = 0
+    sort_rows(items, part.start, part.length, False, firsts, f.scratch)
+    memset(counts, 0, part.length * sizeof(int64_t))
+    for j in range(part.length):
+        if j == 0 or not same_items(items, first, firsts[j]):
+            first = firsts[j]
+        counts[first - part.start] += 1
+    for j in range(part.length):
+        if counts[j]:
+            firsts[found], counts[found], found = part.start + j, counts[j], found + 1
+    return found
+
+
+cdef int tally(Frame f) except -1 nogil:
+    """Two lists: the different items in first-seen order, and how often each occurs."""
+    cdef const Rows* items = f.inputs[0].items
+    cdef int64_t i, found, total = 0, bound = count_items(f)
+    cdef Index* firsts = new_positions(f, bound)
+    cdef Rows* counted = new_rows(bound, 1, f.scratch)
+    cdef int64_t* counts = <int64_t*>new_column(counted.columns, INTS, bound, f.scratch)
+    cdef Range part
+    for i in range(f.length):
+        part = comparable(f, f.inputs, i)
+        if part.length <= FEW:
+            found = tally_few(items, part, firsts + total, counts + total)
+        else:
+            found = tally_many(f, items, part, firsts + total, counts + total)
+        ranges(f.outputs[0])[i] = ranges(f.outputs[1])[i] = Range(total, found)
+        total += found
+    counted.length = total
+    f.outputs[0].items, f.outputs[1].items = take_rows(items, firsts, total, f.scratch), counted
+    return 0
+
+
+cdef int hash_items(Frame f, const Node* shape, const Column* columns, int64_t length, uint64_t* out) except -1 nogil:
+    """Python's `hash`, which for a tuple is a form of xxHash."""
+    if shape.kind != STRUCT:
+        return python_hashes(shape.kind, columns, length, <int64_t*>out, f.scratch)
+    cdef uint64_t* field = <uint64_t*>f.scratch.allocate(length * sizeof(uint64_t))
+    cdef uint64_t mixed, seed = 2870177450012600261ULL
+    cdef int64_t i
+    cdef int child
+    for i in range(length):
+        out[i] = seed
+    for child in range(shape.count):
+        hash_items(f, shape.children[child], columns, length, field)
+        columns += shape.children[child].width
+        for i in range(length):
+            mixed = out[i] + field[i] * 14029467366897019727ULL
+            out[i] = (mixed << 31 | mixed >> 33) * 11400714785074694791ULL
+    for i in range(length):
+        out[i] += shape.count ^ seed ^ 3527539
+        out[i] = 1546275796 if out[i] == <uint64_t>-1 else out[i]
+    return 0
+
+
+cdef inline void place(Index* slots, uint64_t mask, uint64_t hashed, Index entry) noexcept nogil:
+    cdef uint64_t j, at = hashed & mask
+    while True:
+        for j in range(at, at + 1 + (LINEAR_PROBES if at + LINEAR_PROBES <= mask else 0)):
+            if not slots[j]:
+                slots[j] = entry
+                return
+        hashed >>= PERTURB_SHIFT
+        at = (at * 5 + 1 + hashed) & mask
+
+
+cdef inline int64_t list_slots(const Index* slots, uint64_t mask, Index* out) noexcept nogil:
+    cdef int64_t count = 0
+    cdef uint64_t j
+    for j in range(mask + 1):
+        out[count] = slots[j] - 1
+        count += slots[j] != 0
+    return count
+
+
+@cython.final
+cdef class SetOrder(Kernel):
+    """Different items in the order of a set that they were added to one by one, under hash seed 0."""
+
+    cdef Shape item
+
+    def __init__(self, Shape item not None):
+        self.item = item
+
+    cdef int run(self, Frame f) except -1 nogil:
+        cdef const Rows* items = flat_items(f.inputs, f.length, f.scratch)
+        cdef uint64_t* hashes = <uint64_t*>f.scratch.allocate(items.length * sizeof(uint64_t))
+        cdef Index* order = new_positions(f, items.length + 1)
+        cdef int64_t i, j, used, count, first = 0, longest = 1
+        cdef uint64_t mask
+        hash_items(f, &self.item.node, items.columns, items.length, hashes)
+        for i in range(f.length):
+            longest = max(longest, <int64_t>ranges(f.inputs[0])[i].length)
+        cdef Index* slots = new_positions(f, FIRST_SLOTS * longest)
+        for i in range(f.length):
+            count, mask = ranges(f.inputs[0])[i].length, FIRST_SLOTS - 1
+            memset(slots, 0, FIRST_SLOTS * sizeof(Index))
+            for used in range(1, count + 1):
+                place(slots, mask, hashes[first + used - 1], first + used)
+                if <uint64_t>used * 5 >= mask * 3:
+                    list_slots(slots, mask, order + first)
+                    while mask < <uint64_t>used * (2 if used > LARGE_SET else 4):
+                        mask = 2 * mask + 1
+                    memset(slots, 0, (mask + 1) * sizeof(Index))
+                    for j in range(first, first + used):
+                        place(slots, mask, hashes[order[j]], order[j] + 1)
+            list_slots(slots, mask, order + first)
+            ranges(f.outputs[0])[i] = Range(first, count)
+            first += count
+        f.outputs[0].items = take_rows(items, order, items.length, f.scratch)
+        return 0
+
+
+@cython.final
+cdef class Find(Kernel):
+    """Each row's id in a table, or the number of keys."""
+
+    cdef KeyTable table
+
+    def __init__(self, KeyTable table not None):
+        self.table = table
+
+    cdef int run(self, Frame f) except -1 nogil:
+        cdef Rows keys = Rows(f.length, f.input_count, f.inputs)
+        cdef Index* ids = new_positions(f, f.length)
+        cdef int64_t* out = ints(f.outputs[0])
+        cdef int64_t i
+        self.table.find_rows(&keys, ids, f.scratch)
+        for i in range(keys.length):
+            out[i] = ids[i]
+        return 0
+
+
+@cython.final
+cdef class Take(Kernel):
+    """Rows of a batch that is not empty. A position outside it gives its first row."""
+
+    cdef Batch batch
+
+    def __init__(self, Batch batch not None):
+        self.batch = batch
+
+    cdef int run(self, Frame f) except -1 nogil:
+        cdef const Rows* rows = self.batch.rows
+        cdef const int64_t* wanted = ints(f.inputs[0])
+        cdef Index* positions = new_positions(f, f.length)
+        cdef int64_t i
+        for i in range(f.length):
+            positions[i] = wanted[i] if <uint64_t>wanted[i] < <uint64_t>rows.length else 0
+        for i in range(rows.width):
+            f.outputs[i].items = rows.columns[i].items
+            take_cells(rows.columns[i].layout, rows.columns[i].data, positions, f.length, f.outputs[i].data)
+        return 0
+
+
+KERNELS = {
+    "list.lowest": kernel(find_best, -1),
+    "list.highest": kernel(find_best, 1),
+    "list.ascending": kernel(sort_lists, False),
+    "list.descending": kernel(sort_lists, True),
+    "list.tally": kernel(tally),
+}

@@ -1,0 +1,5 @@
+from .kernel import Kernel
+
+KERNELS: dict[str, Kernel]
+
+def list_of(count: int) -> Kernel: ...

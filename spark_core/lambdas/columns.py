@@ -1,0 +1,135 @@
+"""Symbols to and from the expressions that columns hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from spark_core.columnar import Kind, list_of
+from spark_core.expressions import tree
+from spark_core.expressions.builders import NO_ITEMS, NO_VALUE, choose, common_shape, field, negate, relabel, widen
+from spark_core.expressions.tree import Expression, IsPresent, ListOf, Present, Struct
+
+from .declined import DeadEnd, Declined
+from .values import (
+    NONE,
+    Alternative,
+    Choice,
+    Items,
+    Known,
+    Record,
+    Ref,
+    Symbol,
+    as_record,
+    as_scalar,
+    describe,
+    is_none,
+    type_of,
+)
+
+if TYPE_CHECKING:
+    from .run import Run
+
+
+def lift(run: Run, value: Expression, is_shared: bool = True) -> Symbol:
+    """The symbol for a column. Lists and dicts in it that others may share cannot be changed."""
+    shape, kind = value.shape, value.shape.kind
+    lifted: Symbol
+    if kind == Kind.OPTIONAL:
+        present = Alternative(IsPresent(value), lift(run, Present(value), is_shared), False)
+        return Choice((present, Alternative(negate(present.flag), NONE, True)))
+    if kind == Kind.STRUCT:
+        fields = tuple([lift(run, field(value, i), is_shared) for i in range(len(shape.children))])
+        lifted = Record(shape.container, fields, shape.names)
+    elif kind == Kind.LIST and shape.children[0] is tree.NOTHING and shape.container in (list, tuple):
+        lifted = Record(shape.container, ())
+    elif kind == Kind.LIST:
+        lifted = Items(shape.container, relabel(value, list_of(shape.children[0])))
+    else:
+        return NONE if kind <= Kind.NONE else value
+    if shape.container not in (list, dict):
+        return lifted
+    ref = run.new(lifted)
+    if is_shared:
+        run.state.sealed |= {ref}
+    return ref
+
+
+def materialize(run: Run, symbol: Symbol, exact: bool = False) -> Expression:
+    """The column for a symbol. Unless it is to be `exact`, the rows that have a less likely type fail."""
+    symbol = run.narrow(symbol)
+    if scalar := as_scalar(symbol):
+        return scalar
+    assert not isinstance(symbol, Expression)
+    if is_none(symbol):
+        return NO_VALUE
+    if isinstance(symbol, Ref):
+        contents = run.read(symbol)
+        run.state.sealed |= set(symbol.aliases)
+        return materialize(run, contents, exact)
+    if isinstance(symbol, Choice):
+        return _one_of(run, symbol, exact, as_lists=False)
+    if isinstance(symbol, Known):
+        return run.constant(symbol.value)
+    if isinstance(symbol, Items) and symbol.python_type not in (set, frozenset):
+        return relabel(symbol.items, list_of(symbol.items.shape.children[0], symbol.python_type))
+    if isinstance(symbol, Record) and symbol.python_type not in (set, frozenset):
+        if any(type(name) is not str for name in symbol.names):
+            raise Declined("a dict whose keys are not strings cannot be kept in a column")
+        fields = tuple([materialize(run, part, exact) for part in symbol.parts])
+        items = _list_of(fields) if symbol.python_type is list else None
+        return items or Struct(fields, symbol.python_type, symbol.names)
+    if exact:
+        raise Declined(f"{describe(symbol)} cannot be kept in a column")
+    return materialize(run, symbol.settle(run))
+
+
+def _list_of(items: Sequence[Expression]) -> Expression | None:
+    shape = common_shape([item.shape for item in items])
+    return NO_ITEMS if not items else shape and ListOf(tuple([widen(item, shape) for item in items]))
+
+
+def list_expression(run: Run, sequence: Symbol, exact: bool = False) -> Expression:
+    """The items of a list, tuple or set as a column of lists."""
+    sequence = as_record(run.narrow(sequence))
+    items = None
+    if isinstance(sequence, Items):
+        return sequence.items
+    if isinstance(sequence, Choice):
+        return _one_of(run, sequence, exact, as_lists=True)
+    if isinstance(sequence, Known):
+        items = run.constant(sequence.value, as_list=True)
+    elif isinstance(sequence, Record):
+        items = _list_of([materialize(run, part, exact) for part in sequence.parts])
+    if items is None or items.shape.kind != Kind.LIST:
+        raise Declined(f"the items of {describe(sequence)} are of different types")
+    return items
+
+
+def _one_of(run: Run, choice: Choice, exact: bool, as_lists: bool) -> Expression:
+    def rarity(option: Alternative) -> tuple[bool, bool, bool]:
+        return is_none(option.value), option.is_fallback, type_of(option.value) is int
+
+    kept: list[tuple[Expression, Expression]] = []
+    for flag, value, _ in sorted(run.alternatives(choice), key=rarity):
+        try:
+            with run.assuming(flag) as path:
+                column = list_expression(run, value, exact) if as_lists else materialize(run, value, exact)
+        except DeadEnd:
+            continue
+        if common_shape([column.shape, *[other.shape for _, other in kept]]):
+            kept.append((flag, column))
+        elif exact:
+            raise Declined(f"it gives {describe(choice)}")
+        else:
+            run.record_failure(path)
+    shape = common_shape([column.shape for _, column in kept])
+    if not kept or shape is None:
+        raise DeadEnd
+    if len(kept) == 2 and type(whole := kept[0][0]) is IsPresent and kept[1][1] is NO_VALUE:
+        if kept[0][1] is Present(whole.value) and len(choice.alternatives) == 2:
+            return whole.value
+    result = widen(kept.pop()[1], shape)
+    for flag, column in reversed(kept):
+        result = choose(flag, widen(column, shape), result)
+    return result
