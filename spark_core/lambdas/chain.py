@@ -14,7 +14,7 @@ from .columns import lift, materialize
 from .declined import DeadEnd, Declined
 from .effects import check_unreached
 from .paths import nest
-from .run import Captured, Run
+from .run import Run
 from .values import Choice, Record, Symbol
 
 
@@ -32,13 +32,15 @@ class Outcome(NamedTuple):
 
 
 class Chain:
-    """The first `length` steps as one program. `declined` says why the next is not among them."""
+    """The first `length` steps as one program. `declined` says why the next is not among them.
 
-    def __init__(
-        self, items: Expression, shape: Shape, length: int, captured: Captured, declined: Declined | None
-    ) -> None:
+    With `needs_seed`, they iterate over a set, so their failed rows must be run under hash seed 0.
+    """
+
+    def __init__(self, items: Expression, shape: Shape, length: int, run: Run, declined: Declined | None) -> None:
         self.program = compile_items(items, shape)
-        self.shape, self.length, self.captured, self.declined = self.program.shape, length, captured, declined
+        self.shape, self.length, self.declined = self.program.shape, length, declined
+        self.captured, self.needs_seed = run.captured, run.needs_seed
 
     def run(self, batch: Batch) -> Outcome:
         return Outcome(*self.program.run(batch))
@@ -146,7 +148,7 @@ def compile_chain(steps: Sequence[Step], shape: Shape) -> Chain:
         attempt = _Attempt(steps[:length])
         try:
             with _blaming(steps[length - 1].function):
-                return Chain(attempt.compile(shape), shape, length, attempt.run.captured, declined)
+                return Chain(attempt.compile(shape), shape, length, attempt.run, declined)
         except Declined as reason:
             if declined and attempt.has_ended:
                 declined = Declined(f"{reason.reason}, and a later step needs CPython: {declined.reason}"
@@ -155,4 +157,4 @@ def compile_chain(steps: Sequence[Step], shape: Shape) -> Chain:
             else:
                 declined = reason
             length = min(attempt.position, length - 1)
-    return Chain(ListOf((Input(0, shape),)), shape, 0, Captured([], [], []), declined)
+    return Chain(ListOf((Input(0, shape),)), shape, 0, Run(), declined)

@@ -72,6 +72,7 @@ class Run:
         self.unreached: list[tuple[CodeType, dict[str, Any], dict[str, CellType], list[Block]]] = []
         self.inlined: set[CodeType] = set()
         self.executed = 0
+        self.needs_seed = False
 
     def record(self, expression: Expression) -> Expression:
         """Has an expression evaluated here, for the current rows, whether or not anything reads it."""

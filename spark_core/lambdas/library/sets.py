@@ -83,6 +83,7 @@ def in_order(run: Run, members: Symbol) -> Symbol:
     shape = items.shape.children[0]
     if not keeps_order(members) or not _has_stable_hash(shape):
         raise Declined("it depends on the order of a set that was not filled item by item, or that holds None")
+    run.needs_seed = True
     return Items(list, items if shape is NOTHING else run.compute(py.LIST_SET_ORDER, items, constants=(shape,)))
 
 
