@@ -62,5 +62,5 @@ def test_take_sample():
     assert take(8, 2, False, 20) == [6, 7, 2, 4, 0, 3, 1, 5]
     assert take(8, 2, True, 20) == [3, 1, 7, 4, 7, 3, 2, 3, 3, 7, 7, 7, 2, 0, 7, 5, 3, 4, 4, 5]
     assert take(0, 1, True, 3) == take(8, 2, True, 0) == []
-    with pytest.raises(ValueError, match="negative"):
+    with pytest.raises(ValueError, match="from 0 to"):
         take(8, 2, True, -1)
