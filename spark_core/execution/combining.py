@@ -1,39 +1,163 @@
-"""The combiner: folds each key's values into a state, natively where the fold has a plan and in a dict where not."""
+"""The combiner: folds each key's values into a state, by the fastest of three means that fits the rows so far."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from spark_core._kernels.grouping import group_values
 from spark_core._kernels.interpreting import fold_pairs
-from spark_core._kernels.states import States
-from spark_core.columnar import Batch, Shape, pack, shape_of, struct_of, unify, unpack, widen, zip_batches
+from spark_core.columnar import Arena, Batch, Shape, concat, pack, shape_of, struct_of, unify, widen, zip_batches
 from spark_core.columnar.streams import Chunk, Stream, rows_of, slices_of, values_of
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import read_all
 from spark_core.storage import Segment
 
-from .folds import Fold, FoldPlan
+from .folds import Fold, ListPlan, StatePlan
 from .keys import OBJECT_ENTRY_BYTES, KeyIndex
 from .pipeline import Scope
-from .transform import is_pair, pairs_of
+from .transform import is_pair, map_column, pairs_of
 
 # A Python value takes about this many times its packed size.
 _OBJECT_OVERHEAD = 4
 _SAMPLED_STATES = 16
 
 
-class Combiner:
-    def __init__(self, fold: Fold, scope: Scope, expected: int = 0) -> None:
-        self._fold, self._scope = fold, scope
-        self._keys = KeyIndex(scope, expected)
-        self._states: States | None = None
-        self._plan: FoldPlan | None = None
-        self._objects: dict[Any, Any] | None = None
-        self._rows = self._measured_at = 0
+class _InPlace:
+    """States that are summed and picked in native columns."""
+
+    def __init__(self, fold: Fold, plan: StatePlan, scope: Scope, expected: int) -> None:
+        self._fold, self.plan, self._scope = fold, plan, scope
+        self._keys, self._states = KeyIndex(scope, expected), plan.new_states()
 
     def __len__(self) -> int:
-        return len(self._objects if self._objects is not None else self._states or ())
+        return len(self._states)
+
+    @property
+    def nbytes(self) -> int:
+        return self._keys.nbytes + self._states.nbytes
+
+    def add(self, pairs: Batch) -> bool:
+        """False, with nothing changed, if these rows need CPython."""
+        values = pairs.field(1)
+        if values.shape is not self.plan.value_shape:
+            values = widen(values, unify(self.plan.value_shape, values.shape))
+            if values.shape is not self.plan.value_shape and not self._widen(values.shape):
+                return False
+        inputs = self.plan.inputs(values)
+        if inputs is None:
+            return False
+        ids = self._keys.ids(pairs.field(0))
+        return self._states.fold(ids, len(self._keys), *inputs)
+
+    def _widen(self, value_shape: Shape) -> bool:
+        plan = self._fold.plan(value_shape, self._scope.settings)
+        if not isinstance(plan, StatePlan):
+            return False
+        states = plan.new_states()
+        if unify(self._states.shape, states.shape) is not states.shape:
+            return False
+        known = widen(self._states.finish(), states.shape)
+        if not states.fold(self._keys.ids(self._keys.keys()), len(known), known, known):
+            return False
+        self.plan, self._states = plan, states
+        return True
+
+    def finish(self) -> Iterator[Chunk]:
+        pairs = zip_batches([self._keys.keys().slice(0, len(self)), self.plan.finish(self._states)])
+        return slices_of(pairs, 2 * self._scope.batch_rows)
+
+
+class _ByLists:
+    """Gathers rows until they outweigh the states, so that passing over all states costs each row a constant."""
+
+    def __init__(self, fold: Fold, plan: ListPlan, scope: Scope) -> None:
+        self._fold, self._plan, self._scope = fold, plan, scope
+        self._keys, self._states = KeyIndex(scope), pack([])
+        self._waiting: list[Batch] = []
+        self._waiting_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    @property
+    def nbytes(self) -> int:
+        return self._keys.nbytes + 2 * self._states.nbytes
+
+    def add(self, pairs: Batch) -> bool:
+        if not self._fold.plan(pairs.shape.children[1], self._scope.settings):
+            return False
+        self._waiting.append(pairs.copy(Arena(lasting=True)))
+        self._waiting_bytes += pairs.nbytes
+        if self._waiting_bytes >= self._states.nbytes:
+            self._catch_up()
+        return True
+
+    def _catch_up(self) -> None:
+        pairs, known = concat(self._waiting), len(self._states)
+        self._waiting, self._waiting_bytes = [], 0
+        ids = self._keys.ids(pairs.field(0))
+        lists = group_values(pairs.field(1), ids, len(self._keys))
+        inputs = (
+            (self._plan.resume, zip_batches([self._states, lists.slice(0, known)])),
+            (self._plan.start, lists.slice(known, len(lists))),
+        )
+        states = concat([map_column(transform, rows, self._scope) for transform, rows in inputs if len(rows)])
+        self._states = states.copy(Arena(lasting=True))
+
+    def finish(self) -> Iterator[Chunk]:
+        if self._waiting:
+            self._catch_up()
+        return slices_of(zip_batches([self._keys.keys(), self._states]), 2 * self._scope.batch_rows)
+
+
+class _InDict:
+    """States that are Python values."""
+
+    def __init__(self, fold: Fold, scope: Scope, states: Stream) -> None:
+        scope.require_worker()
+        self._fold, self._states = fold, dict(rows_of(states))
+        self._rows = self._measured_at = self._size = 0
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    @property
+    def nbytes(self) -> int:
+        if self._rows > 1.25 * self._measured_at:  # states may be large, so they are measured ever more rarely
+            sample = list(islice(self._states.items(), 0, None, len(self) // _SAMPLED_STATES + 1))
+            self._size = len(self) * (OBJECT_ENTRY_BYTES + _OBJECT_OVERHEAD * pack(sample).nbytes // len(sample))
+            self._measured_at = self._rows
+        return self._size
+
+    def take(self, pairs: Iterator[Any], limit: int) -> int:
+        taken = fold_pairs(self._states, pairs, self._fold.create, self._fold.merge, limit)
+        self._rows += taken
+        return taken
+
+    def add(self, pairs: Batch) -> bool:
+        return self.take(values_of(pairs), len(pairs)) > 0
+
+    def finish(self) -> Iterator[Chunk]:
+        yield iter(self._states.items())
+
+
+class Combiner:
+    """`expected` is a guess at the number of keys. `states` are pairs with distinct keys to go on from."""
+
+    def __init__(self, fold: Fold, scope: Scope, expected: int = 0, states: Stream | None = None) -> None:
+        self._fold, self._scope, self._expected = fold, scope, expected
+        self._form: _InPlace | _ByLists | _InDict | None = None if states is None else _InDict(fold, scope, states)
+        self._rows = 0
+
+    def _start(self, shape: Shape | None) -> None:
+        plan = shape and self._fold.plan(shape, self._scope.settings)
+        if isinstance(plan, StatePlan):
+            self._form = _InPlace(self._fold, plan, self._scope, self._expected)
+        else:
+            self._form = _ByLists(self._fold, plan, self._scope) if plan else _InDict(self._fold, self._scope, ())
 
     def add(self, stream: Stream) -> None:
         for _ in self.add_until_full(stream, may_stop=False):
@@ -43,102 +167,54 @@ class Combiner:
         """Folds pairs in, and yields those that are left when combining no longer pays or fits."""
         chunks = iter(stream)
         for chunk in chunks:
-            if not isinstance(chunk, Batch):
-                chunk = self._choose_form(chunk)  # noqa: PLW2901
-            if self._objects is None:
-                batches = pairs_of((chunk,), self._scope)
-                for batch in batches:
-                    self._add_batch(batch)
+            rows = chunk if isinstance(chunk, Batch) else self._looked_at(chunk)
+            if isinstance(self._form, _InDict):
+                rows = values_of(rows)
+                while self._form.take(rows, self._scope.batch_rows):
                     if may_stop and self._is_full():
-                        yield from chain(batches, chunks)
+                        yield from chain((rows,), chunks)
                         return
                 continue
-            rows = values_of(chunk)
-            while taken := fold_pairs(self._objects, rows, self._fold.create, self._fold.merge, self._scope.batch_rows):
-                self._rows += taken
+            batches = pairs_of((rows,), self._scope)
+            for batch in batches:
+                self._add_batch(batch)
                 if may_stop and self._is_full():
-                    yield from chain((rows,), chunks)
+                    yield from chain(batches, chunks)
                     return
 
-    def _choose_form(self, rows: Iterator[Any]) -> Iterator[Any]:
+    def _looked_at(self, rows: Iterator[Any]) -> Iterator[Any]:
         """Rows from CPython are packed only if the first of them could be folded natively."""
-        for first in rows if self._objects is None and self._states is None else ():
+        for first in rows if self._form is None else ():
             shape = shape_of([first])
-            if shape.has_objects or not is_pair(shape) or not self._fold.plan(shape.children[1], self._scope.settings):
-                self._use_objects()
+            self._start(shape.children[1] if is_pair(shape) and not shape.has_objects else None)
             return chain((first,), rows)
         return rows
 
     def _add_batch(self, pairs: Batch) -> None:
         self._rows += len(pairs)
-        if self._objects is None and not self._fold_natively(pairs.field(0), pairs.field(1)):
-            self._use_objects()
-        elif self._objects is None:
-            return
-        assert self._objects is not None
-        fold_pairs(self._objects, values_of(pairs), self._fold.create, self._fold.merge, len(pairs))
-
-    def _fold_natively(self, keys: Batch, values: Batch) -> bool:
-        plan, states = self._plan, self._states
-        if plan is None or values.shape is not plan.value_shape:
-            values = values if plan is None else widen(values, unify(plan.value_shape, values.shape))
-            plan = self._fold.plan(values.shape, self._scope.settings)
-        if plan is None or (states is not None and unify(states.shape, plan.state_shape) is not plan.state_shape):
-            return False
-        inputs = plan.inputs(values)
-        if inputs is None:
-            return False
-        if states is None or plan is not self._plan:
-            known, states = states, plan.new_states()
-            if known:
-                old = widen(known.finish(), plan.state_shape)
-                if not states.fold(self._keys.ids(self._keys.keys()), len(old), old, old):
-                    return False
-            self._plan, self._states = plan, states
-        ids = self._keys.ids(keys)
-        return states.fold(ids, len(self._keys), *inputs)
-
-    def _use_objects(self) -> None:
-        self._scope.require_worker()
-        self._objects = dict(rows_of(self.finish()))
-        self._keys, self._states = KeyIndex(self._scope), None
-
-    def resume(self, states: Stream) -> None:
-        """Starts from these states, which have distinct keys, and goes on in CPython."""
-        self._use_objects()
-        assert self._objects is not None
-        self._objects.update(rows_of(states))
+        if self._form is None:
+            self._start(pairs.shape.children[1])
+        assert self._form is not None
+        if not self._form.add(pairs):
+            self._form = _InDict(self._fold, self._scope, self.finish())
+            self._form.add(pairs)
 
     def _is_full(self) -> bool:
-        limit = self._scope.budget.held_bytes
-        if self._objects is None:
-            assert self._plan is not None and self._states is not None
-            # Once the table has left the cache and most keys are new, partitioning first is faster.
-            is_futile = len(self) > 2 * self._scope.batch_rows and len(self) > 0.7 * self._rows
-            return (is_futile and self.passes_values) or self._keys.nbytes + self._states.nbytes > limit
-        if self._rows < 1.25 * self._measured_at:  # states may be large, so they are measured ever more rarely
-            return False
-        self._measured_at = self._rows
-        sample = list(islice(self._objects.items(), 0, None, len(self) // _SAMPLED_STATES + 1))
-        return len(self) * (OBJECT_ENTRY_BYTES + _OBJECT_OVERHEAD * pack(sample).nbytes // len(sample)) > 2 * limit
+        assert self._form is not None
+        # Once the table has left the cache and most keys are new, partitioning first is faster.
+        is_futile = len(self._form) > max(2 * self._scope.batch_rows, 0.7 * self._rows)
+        return (is_futile and self.may_pass_values) or self._form.nbytes > self._scope.budget.held_bytes
 
     @property
-    def passes_values(self) -> bool:
-        """Whether values that were left over may be shuffled as if they were states."""
-        return self._objects is None and self._plan is not None and self._plan.reduction.is_associative
+    def may_pass_values(self) -> bool:
+        """Whether values that were left over may be shuffled as states of their own."""
+        return isinstance(self._form, _InPlace) and self._form.plan.reduction.is_associative
 
     def finish(self) -> Iterator[Chunk]:
         """The pairs of key and state, in first-seen order."""
-        if self._objects is not None:
-            yield iter(self._objects.items())
-        elif self._states:
-            pairs = zip_batches([self._keys.keys().slice(0, len(self._states)), self._states.finish()])
-            yield from slices_of(pairs, 2 * self._scope.batch_rows)
-
-    def states(self) -> list[Any]:
-        if self._objects is not None:
-            return list(self._objects.values())
-        return unpack(self._states.finish()) if self._states else []
+        form, self._form = self._form, None
+        if form is not None:
+            yield from form.finish()
 
 
 class Origin(NamedTuple):
@@ -152,12 +228,12 @@ class Origin(NamedTuple):
 class Combine:
     """The reduce side of `combineByKey`. `first` folds values into states, and `second` merges states."""
 
-    def __init__(self, first: Fold, second: Fold) -> None:
-        self.first, self.second = first, second
-        self.forms = (first.forms, second.forms)
+    def __init__(self, first: Fold) -> None:
+        self.first, self.second = first, Fold(first.name, first.merge_states or first.merge)
+        self.forms = (first.forms, self.second.forms)
 
     def functions(self) -> tuple[Any, ...]:
-        return (*self.first.functions(), *self.second.functions())
+        return self.first.functions()
 
     def shape(self, sides: list[Shape], settings: Settings) -> Shape | None:
         key, state = sides[0].children
@@ -166,15 +242,14 @@ class Combine:
 
     def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Stream:
         total = Combiner(self.second, scope, min(sum(segment.rows for segment in piece) // 4, scope.batch_rows))
-        if not any(segment.tag.is_raw for segment in piece):
-            total.add(read_all(piece, scope))
-            return total.finish()
-        # A map task that ran out of room left the rest of its fold to us, so that the order of the calls is the same.
         for _, group in groupby(piece, attrgetter("tag.task")):
             segments = list(group)
             states = read_all([segment for segment in segments if not segment.tag.is_raw], scope)
-            own = Combiner(self.first, scope)
-            own.resume(states)
-            own.add(read_all([segment for segment in segments if segment.tag.is_raw], scope))
-            total.add(own.finish())
+            if raw := [segment for segment in segments if segment.tag.is_raw]:
+                # The map task ran out of room and left the rest of its fold to us, so the calls keep their order.
+                own = Combiner(self.first, scope, states=states)
+                own.add(read_all(raw, scope))
+                total.add(own.finish())
+            else:
+                total.add(states)
         return total.finish()

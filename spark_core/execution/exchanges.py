@@ -58,15 +58,12 @@ class HashExchange(Sink):
     Its blocks come in two lists: states, and the values that were left when the combiner ran out of room.
     """
 
+    is_keyed = True
+
     def __init__(
-        self,
-        partitions: int,
-        choose: Callable[[Any], int] | None,
-        is_reduced: bool,
-        fold: Fold | None = None,
-        is_in_place: bool = False,
+        self, partitions: int, choose: Callable[[Any], int] | None, is_reduced: bool, fold: Fold | None = None
     ) -> None:
-        self.partitions, self.is_reduced, self.fold, self.is_in_place = partitions, is_reduced, fold, is_in_place
+        self.partitions, self.function, self.is_reduced, self.fold = partitions, choose, is_reduced, fold
         self.choose = choose and Transform([RowStep("map", lambda key: int(choose(key) % partitions))])
         self.forms = (self.choose and self.choose.forms, fold and fold.forms)
 
@@ -106,7 +103,7 @@ class HashExchange(Sink):
         first = next(rest, None)
         if first is None:
             return Output(blocks=(write(combiner.finish()),))
-        if combiner.passes_values:
+        if combiner.may_pass_values:
             return Output(blocks=(write(chain(combiner.finish(), self.fold.as_states(chain((first,), rest), scope))),))
         return Output(blocks=(write(combiner.finish()), write(chain((first,), rest))))
 

@@ -1,4 +1,4 @@
-"""A user's reducer, and the plan by which the native states can do its work."""
+"""A user's reducer, and the plans by which kernels can do its work."""
 
 from __future__ import annotations
 
@@ -6,18 +6,20 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from spark_core._kernels.states import States
-from spark_core.columnar import Batch, Shape
+from spark_core.columnar import Batch, Kind, Shape, list_of, struct_of
 from spark_core.columnar.streams import Stream
 from spark_core.lambdas import Declined
-from spark_core.lambdas.reducers import Reduction, analyse_fold
+from spark_core.lambdas.reducers import Reduction, analyse_fold, builtin_reduction, separator_of
 from spark_core.settings import Settings
 
 from .closures import CompiledForms, describe_function
 from .pipeline import Scope
-from .transform import RowStep, Transform
+from .transform import NOT_COMPILING, RowStep, Transform, verdict_on
 
 
-class FoldPlan(NamedTuple):
+class StatePlan(NamedTuple):
+    """The fold is sums and picks, which update each key's state in place."""
+
     value_shape: Shape
     reduction: Reduction
 
@@ -26,65 +28,111 @@ class FoldPlan(NamedTuple):
         return self.reduction.shape
 
     def new_states(self) -> States:
-        return States(self.state_shape, self.reduction.sums, self.reduction.picks)
+        stored = self.reduction.prepare.shape.children[0] if self.reduction.prepare else self.state_shape
+        return States(stored, self.reduction.sums, self.reduction.picks)
 
     def inputs(self, values: Batch) -> tuple[Batch, Batch] | None:
-        """What each value starts a state with, and what it adds to one. None if CPython must do some row."""
+        """What each value starts a state with, and what it brings to one. None if CPython must do some row."""
         if self.reduction.prepare is None:
             return values, values
-        outcome = self.reduction.prepare.run(values)
-        return None if len(outcome.failed) else (outcome.output.field(0), outcome.output.field(1))
+        output, failed, _ = self.reduction.prepare.run(values)
+        return None if len(failed) else (output.field(0), output.field(1))
+
+    def finish(self, states: States) -> Batch:
+        return states.finish().field(0) if self.reduction.has_hidden_keys else states.finish()
+
+
+class ListPlan(NamedTuple):
+    """Any other fold that compiles: each key's values are gathered into a list, and a compiled loop folds that.
+
+    `start` maps a list to a state, and `resume` maps a state and a list to a state.
+    """
+
+    state_shape: Shape
+    start: Transform
+    resume: Transform
+
+
+def _is_bounded(shape: Shape) -> bool:
+    """Whether a state cannot grow by being appended to, which a loop would take quadratic room for."""
+    return shape.kind not in (Kind.STR, Kind.BYTES, Kind.LIST, Kind.OBJECT) and all(map(_is_bounded, shape.children))
 
 
 class Fold:
     """`create` makes a state of a key's first value, and `merge` folds the others in. Without `create`, the value is
-    the state. `merge_states` is how states of different partitions will be joined, if not by `merge`.
+    the state. `merge_states` joins the states of different partitions, if `merge` does not.
     """
 
     def __init__(
         self,
+        name: str,
         merge: Callable[[Any, Any], Any],
         create: Callable[[Any], Any] | None = None,
         merge_states: Callable[[Any, Any], Any] | None = None,
-        name: str = "combine",
+        starts_from_zero: bool = False,
     ) -> None:
-        self.merge, self.create, self.merge_states, self.name = merge, create, merge_states, name
+        self.name, self.merge, self.create, self.merge_states = name, merge, create, merge_states
+        self.starts_from_zero = starts_from_zero
         self.forms = CompiledForms()
 
     def functions(self) -> tuple[Any, ...]:
         return tuple(function for function in (self.merge, self.create, self.merge_states) if function)
 
-    def _analysed(self, shape: Shape, settings: Settings) -> FoldPlan | Declined:
+    def _planned(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:
         if shape not in self.forms:
-            try:
-                reduction = analyse_fold(self.merge, self.create, self.merge_states, shape, settings.compile_functions)
-                self.forms[shape] = FoldPlan(shape, reduction)
-            except Declined as declined:
-                self.forms[shape] = declined.with_traceback(None)
-        found: FoldPlan | Declined = self.forms[shape]
-        return found
+            self.forms[shape] = self._new_plan(shape, settings)
+        return self.forms[shape]
 
-    def plan(self, shape: Shape, settings: Settings) -> FoldPlan | None:
-        found = self._analysed(shape, settings)
-        return found if isinstance(found, FoldPlan) else None
+    def _new_plan(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:
+        if self.create is None and (reduction := builtin_reduction(self.merge, shape)):
+            return StatePlan(shape, reduction)
+        if not settings.compile_functions:
+            return NOT_COMPILING
+        try:
+            return StatePlan(
+                shape, analyse_fold(self.merge, self.create, self.merge_states, self.starts_from_zero, shape)
+            )
+        except Declined as declined:
+            return self._list_plan(shape, settings) or declined.with_traceback(None)
+
+    def _list_plan(self, shape: Shape, settings: Settings) -> ListPlan | None:
+        merge, create = self.merge, self.create
+        separator = None if create else separator_of(merge, shape)
+
+        def fold(state: Any, values: list[Any]) -> Any:
+            if separator is None:
+                for value in values:
+                    state = merge(state, value)
+                return state
+            if isinstance(separator, str):
+                return separator.join([state, *values])
+            return state + [item for value in values for item in value]
+
+        start = Transform([RowStep("map", lambda values: fold(create(values[0]) if create else values[0], values[1:]))])
+        resume = Transform([RowStep("map", lambda row: fold(row[0], row[1]))])
+        state = start.shape(list_of(shape), settings)
+        if state is None or resume.shape(struct_of((state, list_of(shape))), settings) is not state:
+            return None
+        return ListPlan(state, start, resume) if separator is not None or _is_bounded(state) else None
+
+    def plan(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | None:
+        found = self._planned(shape, settings)
+        return None if isinstance(found, Declined) else found
 
     def is_associative(self, shape: Shape, settings: Settings) -> bool:
         """Whether it is proven that values of this shape may be regrouped."""
         plan = self.plan(shape, settings)
-        return plan is not None and plan.reduction.is_associative
+        return isinstance(plan, StatePlan) and plan.reduction.is_associative
 
     def is_commutative(self, shape: Shape, settings: Settings) -> bool:
         plan = self.plan(shape, settings)
-        return plan is not None and plan.reduction.is_associative and plan.reduction.is_commutative
+        return isinstance(plan, StatePlan) and plan.reduction.is_associative and plan.reduction.is_commutative
 
     def as_states(self, pairs: Stream, scope: Scope) -> Stream:
         """Makes each value a state of its own."""
         return Transform([RowStep("map_values", self.create)]).apply(pairs, scope) if self.create else pairs
 
     def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
-        found = None if shape is None else self._analysed(shape, settings)
-        if isinstance(found, Declined):
-            verdict = f"CPython, because {found.reason}" + (f" ({found.filename}:{found.line})" if found.line else "")
-        else:
-            verdict = "kernel" if found else "decided when its rows arrive from CPython"
+        found = None if shape is None else self._planned(shape, settings)
+        verdict = verdict_on(found if found is None or isinstance(found, Declined) else True)
         return [f"{self.name}({describe_function(self.merge)}): {verdict}"]

@@ -94,6 +94,7 @@ class Output(NamedTuple):
 
 class Sink(Work):
     is_lazy = False  # it may stop before the last row
+    is_keyed = False  # its output shows the order in which keys were first seen
 
     def consume(self, stream: Stream, scope: Scope) -> Output:
         raise NotImplementedError

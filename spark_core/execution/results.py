@@ -14,7 +14,7 @@ from spark_core.settings import Settings
 from spark_core.statcounter import StatCounter
 
 from .combining import Combiner
-from .folds import Fold
+from .folds import Fold, StatePlan
 from .pipeline import Output, Scope, Sink
 from .transform import RowStep, Transform, pair_shape
 
@@ -60,6 +60,10 @@ def _keyless(batch: Batch) -> Batch:
     return zip_batches([zeros(scalar(Kind.NONE), len(batch)), batch])
 
 
+def _states(combiner: Combiner) -> list[Any]:
+    return [state for _, state in rows_of(combiner.finish())]
+
+
 class Reduce(Sink):
     """Gives a list of the partition's folded state, which is empty if the partition is."""
 
@@ -75,16 +79,20 @@ class Reduce(Sink):
     def ignores_order(self, shape: Shape, settings: Settings) -> bool:
         return self.fold.is_commutative(shape, settings)
 
+    def _is_native(self, shape: Shape, settings: Settings) -> bool:
+        # A loop over one list has no rows to work on side by side, and CPython runs it faster.
+        return isinstance(self.fold.plan(shape, settings), StatePlan)
+
     def consume(self, stream: Stream, scope: Scope) -> Output:
         combiner, chunks = Combiner(self.fold, scope), iter(stream)
         for chunk in chunks:
-            if not isinstance(chunk, Batch) or (len(chunk) and not self.fold.plan(chunk.shape, scope.settings)):
+            if not isinstance(chunk, Batch) or (len(chunk) and not self._is_native(chunk.shape, scope.settings)):
                 scope.require_worker()
-                rows, states = rows_of(chain((chunk,), chunks)), combiner.states()
+                rows, states = rows_of(chain((chunk,), chunks)), _states(combiner)
                 states = states or [self.fold.create(row) if self.fold.create else row for row in islice(rows, 1)]
                 return Output([fold_rows(self.fold.merge, state, rows) for state in states])
             combiner.add((_keyless(chunk),))
-        return Output(combiner.states())
+        return Output(_states(combiner))
 
     def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
         return self.fold.describe(shape, settings)
@@ -125,6 +133,8 @@ class Moments(Sink):
 
 class CombineLocally(Sink):
     """Gives the partition's pairs of key and state, as `Collect` would."""
+
+    is_keyed = True
 
     def __init__(self, fold: Fold) -> None:
         self.fold, self.forms = fold, fold.forms

@@ -8,7 +8,7 @@ from spark_core._kernels.grouping import count_below, interleave
 from spark_core._kernels.interpreting import Filtered, Flattened, Mapped, MappedValues
 from spark_core.columnar import Batch, BatchValues, Indices, Kind, Shape, concat, pack, shape_of
 from spark_core.columnar.streams import Chunk, Stream, batches_of
-from spark_core.lambdas import Chain, Outcome, Step, compile_chain
+from spark_core.lambdas import Chain, Declined, Outcome, Step, compile_chain
 from spark_core.settings import Settings
 
 from .closures import CompiledForms, describe_function
@@ -125,7 +125,7 @@ class Transform(Operator):
             scope.require_worker()
         outcome = compiled.run(batch)
         scope.count_reruns(len(batch), len(outcome.failed))
-        if outcome.failed and getattr(compiled, "needs_seed", False):
+        if outcome.failed and compiled.needs_seed:
             scope.require_worker()
         outputs = _with_reruns(batch, outcome, self.steps[start:end]) if outcome.failed else (outcome.output,)
         for output in outputs:
@@ -164,18 +164,26 @@ class Transform(Operator):
         lines = []
         for position, step in enumerate(self.steps):
             if not settings.compile_functions:
-                verdict = "CPython, because spark.core.compileFunctions is false"
-            elif compiled is not None and position < compiled.length:
-                verdict = "kernel"
-            elif compiled is not None and position == compiled.length and (why := compiled.declined):
-                verdict = f"CPython, because {why.reason}" + (f" ({why.filename}:{why.line})" if why.line else "")
+                verdict = verdict_on(NOT_COMPILING)
+            elif compiled is None or position > compiled.length:
+                verdict = verdict_on(None)
             else:
-                verdict = "decided when its rows arrive from CPython"
+                verdict = verdict_on(position < compiled.length or compiled.declined)
             if step.given is not None:
                 lines.append(f"{step.name}({describe_function(step.given)}): {verdict}")
             elif step.name:
                 lines.append(f"{step.name}: {verdict}")
         return lines
+
+
+NOT_COMPILING = Declined("spark.core.compileFunctions is false")
+
+
+def verdict_on(outcome: Declined | bool | None) -> str:
+    """What `explain` says of a function that was declined, was compiled, or whose rows' shape is not known."""
+    if isinstance(outcome, Declined):
+        return f"CPython, because {outcome.reason}" + (f" ({outcome.filename}:{outcome.line})" if outcome.line else "")
+    return "kernel" if outcome else "decided when its rows arrive from CPython"
 
 
 def _with_reruns(batch: Batch, outcome: Outcome, steps: tuple[RowStep, ...]) -> Iterator[Batch]:

@@ -19,8 +19,12 @@ from spark_core.execution.operators import MapPartition
 from spark_core.execution.results import Collect, CombineLocally, Count, Reduce, Sum, Take, Top
 from spark_core.execution.transform import RowStep
 
+from .lineage import Planner
 from .narrow import FORGET
-from .pairs import Merge, PairOperations, starting_from
+from .pairs import Merge, PairOperations, fold_from
+from .rules.site import Site
+from .rules.unordering import TopOfSort
+from .shuffles import RangeSorted
 from .stages import Stage
 
 Key = Callable[[Any], Any] | None
@@ -81,6 +85,8 @@ class Actions(PairOperations):
 
     def take(self, num: int) -> list[Any]:
         """The first rows. It runs one partition, and then ever more at a time until it has enough."""
+        if num > 0 and (top := self._top_of_sort(num)) is not None:
+            return top
         rows: list[Any] = []
         done, partitions = 0, self.getNumPartitions()
         while len(rows) < num and done < partitions:
@@ -88,6 +94,20 @@ class Actions(PairOperations):
             rows += chain.from_iterable(self._run("take", Take(num - len(rows)), wanted))
             done = wanted.stop
         return rows[: max(num, 0)]
+
+    def _top_of_sort(self, count: int) -> list[Any] | None:
+        """The first rows of a sort that has not run, without running it."""
+        context, planner = self.ctx, Planner()
+        if self.is_cached or not isinstance(self._chain()[0].definition, RangeSorted):
+            return None
+        taking = self._stage("take", Take(count))
+        site = Site.below(taking.node, taking.tail, planner, context._settings)
+        if site and not site.is_open(any_size=True) and planner.missing:
+            context._runner.run(planner.missing.popitem()[0], dict(context._local.values))
+        if not site or not site.is_open(any_size=True) or not (top := TopOfSort.at(site, count)):
+            return None
+        rows = context.parallelize(top.rows(context._run(top.stage)), 1)
+        return context._run(Stage("take", rows._node, taking.tail, context._settings, context._slots))[0]
 
     def first(self) -> Any:
         return _only(self.take(1), "first")
@@ -148,17 +168,15 @@ class Actions(PairOperations):
 
     def reduce(self, f: Merge) -> Any:
         """Folds each partition from the left, and then the partitions' results."""
-        states = list(chain.from_iterable(self._run("reduce", Reduce(Fold(f, name="reduce")))))
+        states = list(chain.from_iterable(self._run("reduce", Reduce(Fold("reduce", f)))))
         return functools.reduce(f, states[1:], _only(states, "reduce"))
 
     def treeReduce(self, f: Merge, depth: int = 2) -> Any:
         _merge_as_tree([], f, depth)
-        return _only(
-            _merge_as_tree(self._run("treeReduce", Reduce(Fold(f, name="treeReduce"))), f, depth), "treeReduce"
-        )
+        return _only(_merge_as_tree(self._run("treeReduce", Reduce(Fold("treeReduce", f))), f, depth), "treeReduce")
 
     def _partials(self, name: str, zero: Any, merge: Merge, merge_states: Merge) -> list[Any]:
-        fold = Fold(merge, starting_from(zero, merge), merge_states, name)
+        fold = fold_from(name, zero, merge, merge_states)
         return [states[0] if states else copy.deepcopy(zero) for states in self._run(name, Reduce(fold))]
 
     def aggregate(self, zeroValue: Any, seqOp: Merge, combOp: Merge) -> Any:
@@ -174,7 +192,7 @@ class Actions(PairOperations):
         return _merge_as_tree([[state] for state in partials], combOp, depth)[0] if partials else zeroValue
 
     def _combine_locally(self, name: str, merge: Merge, totals: dict[Any, Any]) -> dict[Any, Any]:
-        for key, state in rows_in(self._run(name, CombineLocally(Fold(merge, name=name)))):
+        for key, state in rows_in(self._run(name, CombineLocally(Fold(name, merge)))):
             totals[key] = merge(totals[key], state) if key in totals else state
         return totals
 

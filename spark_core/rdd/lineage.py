@@ -16,6 +16,7 @@ from spark_core.columnar import Shape, struct_of
 from spark_core.execution.closures import Frozen
 from spark_core.execution.inputs import Concatenated, Crossed, Stored, Zipped, unify_all
 from spark_core.execution.pipeline import Pipeline, Source
+from spark_core.scheduler.stages import PipelineStage
 from spark_core.settings import Settings
 from spark_core.storage import Segment
 
@@ -57,7 +58,8 @@ class Planner:
     """Turns partitions into pipelines, and notes the stages whose output they would read but is not there."""
 
     def __init__(self) -> None:
-        self.missing: dict[Stage, None] = {}
+        self.missing: dict[PipelineStage, None] = {}
+        self.rules_applied: list[str] = []
 
     def has(self, *stages: Stage) -> bool:
         self.missing.update((stage, None) for stage in stages if not stage.is_complete)

@@ -46,7 +46,7 @@ def _is_immutable(value: Any) -> bool:
     return type(value) in (type(None), bool, int, float, str, bytes, frozenset)
 
 
-def starting_from(zero: Any, merge: Merge) -> Callable[[Any], Any]:
+def _starting_from(zero: Any, merge: Merge) -> Callable[[Any], Any]:
     """Makes a state from a first value. Each state gets its own copy of a zero that could be changed."""
     if _is_immutable(zero):
         return lambda value: merge(zero, value)
@@ -54,6 +54,10 @@ def starting_from(zero: Any, merge: Merge) -> Callable[[Any], Any]:
         empty = type(zero)
         return lambda value: merge(empty(), value)
     return lambda value: merge(copy.deepcopy(zero), value)
+
+
+def fold_from(name: str, zero: Any, merge: Merge, merge_states: Merge) -> Fold:
+    return Fold(name, merge, _starting_from(zero, merge), merge_states, starts_from_zero=True)
 
 
 class PairOperations(NarrowOperations):
@@ -65,30 +69,21 @@ class PairOperations(NarrowOperations):
         counts = [rdd.getNumPartitions() for rdd in inputs]
         return self.ctx._settings.default_parallelism or (counts[0] if shared_partitioner(inputs) else sum(counts))
 
-    def _shuffle(
-        self, name: str, inputs: Sequence[RDDCore], partitioner: Partitioner, reducer: Any, fold: Fold | None = None
-    ) -> RDD[Any]:
+    def _shuffle(self, name: str, partitioner: Partitioner, reducer: Any, fold: Fold | None = None) -> RDD[Any]:
         partitions, function = partitioner
-        choose = None if function is portable_hash else function
-        stages = [
-            rdd._stage(
-                name, HashExchange(partitions, choose, reducer is not None, fold, rdd.partitioner == partitioner)
-            )
-            for rdd in inputs
-        ]
-        return self._new(Shuffled(stages, partitions, reducer and Frozen(reducer)), partitioner)
+        sink = HashExchange(partitions, None if function is portable_hash else function, reducer is not None, fold)
+        return self._new(Shuffled([self._stage(name, sink)], partitions, reducer and Frozen(reducer)), partitioner)
 
     def partitionBy(self, numPartitions: int | None, partitionFunc: Hash = portable_hash) -> RDD[Any]:
         """Sends each pair to the partition `partitionFunc(key) % numPartitions`."""
         partitioner = Partitioner(self._partitions(numPartitions), partitionFunc)
         if partitioner == self.partitioner:
             return self  # type: ignore[return-value]
-        return self._shuffle("partitionBy", [self], partitioner, None)
+        return self._shuffle("partitionBy", partitioner, None)
 
     def _combine(self, first: Fold, partitions: int | None, function: Hash) -> RDD[Any]:
-        second = Fold(first.merge_states or first.merge, name=first.name)
         partitioner = Partitioner(self._partitions(partitions), function)
-        return self._shuffle(first.name, [self], partitioner, Combine(first, second), first)
+        return self._shuffle(first.name, partitioner, Combine(first), first)
 
     def combineByKey(
         self,
@@ -99,13 +94,13 @@ class PairOperations(NarrowOperations):
         partitionFunc: Hash = portable_hash,
     ) -> RDD[Any]:
         """Folds each key's values within each partition, and then merges the partitions' states in their order."""
-        fold = Fold(mergeValue, createCombiner, mergeCombiners, "combineByKey")
+        fold = Fold("combineByKey", mergeValue, createCombiner, mergeCombiners)
         return self._combine(fold, numPartitions, partitionFunc)
 
     def reduceByKey(
         self, func: Merge, numPartitions: int | None = None, partitionFunc: Hash = portable_hash
     ) -> RDD[Any]:
-        return self._combine(Fold(func, name="reduceByKey"), numPartitions, partitionFunc)
+        return self._combine(Fold("reduceByKey", func), numPartitions, partitionFunc)
 
     def aggregateByKey(
         self,
@@ -115,24 +110,22 @@ class PairOperations(NarrowOperations):
         numPartitions: int | None = None,
         partitionFunc: Hash = portable_hash,
     ) -> RDD[Any]:
-        fold = Fold(seqFunc, starting_from(zeroValue, seqFunc), combFunc, "aggregateByKey")
+        fold = fold_from("aggregateByKey", zeroValue, seqFunc, combFunc)
         return self._combine(fold, numPartitions, partitionFunc)
 
     def foldByKey(
         self, zeroValue: Any, func: Merge, numPartitions: int | None = None, partitionFunc: Hash = portable_hash
     ) -> RDD[Any]:
-        return self._combine(
-            Fold(func, starting_from(zeroValue, func), func, "foldByKey"), numPartitions, partitionFunc
-        )
+        return self._combine(fold_from("foldByKey", zeroValue, func, func), numPartitions, partitionFunc)
 
     def distinct(self, numPartitions: int | None = None) -> RDD[Any]:
         keyed = self._then(RowStep("map", _with_none))
-        return keyed._combine(Fold(keep_first, name="distinct"), numPartitions, portable_hash).keys()
+        return keyed._combine(Fold("distinct", keep_first), numPartitions, portable_hash).keys()
 
     def groupByKey(self, numPartitions: int | None = None, partitionFunc: Hash = portable_hash) -> RDD[Any]:
         """Each key with its values, in their order."""
         partitioner = Partitioner(self._partitions(numPartitions), partitionFunc)
-        return self._shuffle("groupByKey", [self], partitioner, Group(1, as_tuple=False))
+        return self._shuffle("groupByKey", partitioner, Group(1, as_tuple=False))
 
     def groupBy(
         self, f: Callable[[Any], Any], numPartitions: int | None = None, partitionFunc: Hash = portable_hash
@@ -140,8 +133,17 @@ class PairOperations(NarrowOperations):
         return self.keyBy(f).groupByKey(numPartitions, partitionFunc)
 
     def _meet(self, name: str, others: Sequence[RDDCore], partitions: int | None, reducer: Any) -> RDD[Any]:
-        inputs = [rdd._then(LEADING_PAIR, True) for rdd in (self, *others)]
-        return self._shuffle(name, inputs, Partitioner(self._partitions(partitions, inputs), portable_hash), reducer)
+        inputs = (self, *others)
+        count = self._partitions(partitions, inputs)
+        stages = []
+        for rdd in inputs:
+            # A cached RDD that a loop joins again and again is shuffled once.
+            known = rdd._node.stored.exchanges if rdd.is_cached and rdd._node.stored else {}
+            if count not in known:
+                known[count] = rdd._then(LEADING_PAIR)._stage(name, HashExchange(count, None, True))
+                known[count].is_shared = rdd.is_cached
+            stages.append(known[count])
+        return self._new(Shuffled(stages, count, Frozen(reducer)), Partitioner(count, portable_hash))
 
     def cogroup(self, other: RDD[Any], numPartitions: int | None = None) -> RDD[Any]:
         """Each key of either RDD, with a pair of its values here and there."""

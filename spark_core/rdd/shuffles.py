@@ -9,7 +9,7 @@ from spark_core.execution.closures import Frozen
 from spark_core.execution.combining import Origin
 from spark_core.execution.exchanges import RangeExchange
 from spark_core.execution.inputs import Reduced, Sorted, Stored
-from spark_core.execution.pipeline import Operator, Source
+from spark_core.execution.pipeline import Source
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import BUCKETS, segments_of
 from spark_core.shuffle.ranges import choose_bounds
@@ -19,21 +19,32 @@ from .lineage import Definition, Node, Planner
 from .stages import Stage
 
 
-def written_shape(stage: Stage, shape: Shape | None, settings: Settings) -> Shape | None:
-    """The shape of what a stage writes when its node's rows have this one."""
-    *operators, sink = stage.tail.thaw()
-    for operator in operators:
-        assert isinstance(operator, Operator)
-        shape = shape and operator.shape(shape, settings)
-    written: Shape | None = sink.written_shape(shape, settings)
-    return written
+class Shuffle(Definition):
+    is_shuffle = True
+    stages: Sequence[Stage]
+    was_rewritten = False  # by a rule, for some job
+
+    @property
+    def has_run(self) -> bool:
+        return all(stage.is_complete for stage in self.stages)
+
+    def shape(self, parents: list[Shape | None], settings: Settings) -> Shape | None:
+        inputs = []
+        for stage, shape in zip(self.stages, parents, strict=True):
+            for operator in stage.tail.thaw()[:-1]:
+                shape = shape and operator.shape(shape, settings)  # noqa: PLW2901
+            inputs.append(shape)
+        return self.shape_from(inputs, settings)
+
+    def shape_from(self, inputs: list[Shape | None], settings: Settings) -> Shape | None:
+        """The shape of its rows, given those that its map stages' sinks get."""
+        raise NotImplementedError
 
 
-class Shuffled(Definition):
+class Shuffled(Shuffle):
     """The rows that the map stages sent to each partition: as they are, or through a reducer."""
 
     label = "ShuffledRDD"
-    is_shuffle = True
 
     def __init__(self, stages: Sequence[Stage], partitions: int, reducer: Frozen | None = None) -> None:
         self.stages, self.partitions, self.reducer = stages, partitions, reducer
@@ -53,8 +64,14 @@ class Shuffled(Definition):
         segments = [segment for side in range(len(self.stages)) for segment in self.segments(side, partition)]
         return Reduced(segments, len(self.stages), self.reducer) if self.reducer else Stored(segments)
 
-    def shape(self, parents: list[Shape | None], settings: Settings) -> Shape | None:
-        sides = [written_shape(stage, shape, settings) for stage, shape in zip(self.stages, parents, strict=True)]
+    def all_segments(self, side: int) -> list[Segment]:
+        return [
+            Segment(block, 0, block.buckets) for output in self.stages[side].results() for block in output.blocks[0]
+        ]
+
+    def shape_from(self, inputs: list[Shape | None], settings: Settings) -> Shape | None:
+        sinks = [stage.tail.thaw()[-1] for stage in self.stages]
+        sides = [sink.written_shape(shape, settings) for sink, shape in zip(sinks, inputs, strict=True)]
         if self.reducer is None or None in sides:
             return None if None in sides else sides[0]
         shape: Shape | None = self.reducer.thaw()[0].shape(sides, settings)
@@ -75,11 +92,10 @@ class _Kept(Definition):
         return Stored([Segment(block) for block in self._stage.results()[partition].blocks[0]])
 
 
-class RangeSorted(Definition):
+class RangeSorted(Shuffle):
     """One stage keeps the (key, value) pairs and samples the keys. A second spreads them over the sample's ranges."""
 
     label = "SortedRDD"
-    is_shuffle = True
 
     def __init__(self, keeping: Stage, partitions: int, descending: bool) -> None:
         self.stages, self.parents = [keeping], [keeping.node]
@@ -89,7 +105,7 @@ class RangeSorted(Definition):
     def _spread(self, keeping: Stage) -> Stage:
         samples = [output.value for output in keeping.results()]
         rows = sum(sample.rows for sample in samples)
-        size = sum(block.nbytes for output in keeping.results() for block in output.blocks[0])
+        size = keeping.written_bytes
         wanted = max(4 * rows // keeping.settings.batch_rows, 32 * keeping.slots * size // keeping.settings.memory)
         fanout = max(1, min(wanted, 2 * BUCKETS) // self.partitions)
         sink = RangeExchange(choose_bounds(samples, self.partitions * fanout), self.descending)
@@ -105,6 +121,10 @@ class RangeSorted(Definition):
         blocks = [block for output in self._spreading.results() for block in output.blocks[0]]
         return Sorted(list(segments_of(blocks, partition, self.partitions)), self.descending)
 
-    def shape(self, parents: list[Shape | None], settings: Settings) -> Shape | None:
-        pairs = written_shape(self.stages[0], parents[0], settings)
+    @property
+    def has_run(self) -> bool:
+        return self._spreading is not None or self.stages[0].is_complete
+
+    def shape_from(self, inputs: list[Shape | None], settings: Settings) -> Shape | None:
+        (pairs,) = inputs
         return pairs.children[1] if pairs and pairs.children else None

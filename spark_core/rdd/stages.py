@@ -32,6 +32,7 @@ class Stage(PipelineStage):
         self.node, self.tail, self.settings, self.slots = node, tail, settings, slots
         self._partitions = None if partitions is None else list(partitions)
         self._may_rewrite = partitions is None
+        self.is_shared = False  # by several shuffles, so no rule may swap it for another
         self._layout: Layout | None = None
         self._tasks: list[int] | None = None
         self._pipelines: dict[int, Pipeline] = {}
@@ -39,6 +40,10 @@ class Stage(PipelineStage):
     @property
     def is_complete(self) -> bool:
         return self._tasks is not None and len(self.outputs) == len(self._tasks)
+
+    @property
+    def is_planned(self) -> bool:
+        return self._tasks is not None
 
     def results(self) -> list[Output]:
         assert self._tasks is not None
@@ -48,7 +53,7 @@ class Stage(PipelineStage):
         assert self._tasks is not None
         return [task for task in self._tasks if task not in self.outputs]
 
-    def missing_parents(self) -> Sequence[Stage]:
+    def missing_parents(self) -> Sequence[PipelineStage]:
         self._pipelines = {}
         if self.is_complete:
             return ()
@@ -79,9 +84,38 @@ class Stage(PipelineStage):
         from .rules import apply_rules
 
         self.node, self.tail = apply_rules(self.node, self.tail, planner, self.settings)
+        self.name += "".join(f", {rule}" for rule in planner.rules_applied)
+
+    def pipelines(self) -> list[Pipeline]:
+        """Those of the missing tasks, once no parent is missing."""
+        return list(self._pipelines.values())
+
+    @property
+    def written_bytes(self) -> int:
+        return sum(block.nbytes for output in self.results() for blocks in output.blocks for block in blocks)
+
+    def accept(self, task: int, output: Output) -> None:
+        super().accept(task, output)
+        self._pipelines.pop(task, None)
 
     def pipeline(self, task: int) -> Pipeline:
         return self._pipelines[task]
+
+
+class Planning(PipelineStage):
+    """Stands for all that must run before a stage's pipelines are known. Waiting for this, in place of asking the
+    stage, keeps the planning of a deep lineage in the scheduler's loop and off the stack.
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage.name)
+        self._stage = stage
+
+    def missing_parents(self) -> Sequence[PipelineStage]:
+        return self._stage.missing_parents()
+
+    def missing_tasks(self) -> Sequence[int]:
+        return ()
 
 
 class StoreStage(Stage):
@@ -91,6 +125,7 @@ class StoreStage(Stage):
         super().__init__(f"storing RDD {node.id}", Node(node.definition, node.id), Frozen(sink), settings, slots, ())
         self._tasks = self._partitions
         self._wanted: set[int] = set()
+        self.exchanges: dict[int, Stage] = {}  # the shuffles of these rows for joins, by their number of partitions
 
     def want(self, partition: int) -> None:
         assert self._tasks is not None

@@ -1,2 +1,0 @@
-def apply_rules(node, tail, planner, settings):
-    return node, tail
