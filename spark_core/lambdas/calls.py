@@ -164,8 +164,8 @@ def is_plain_exception(kind: Any) -> bool:
 
 
 def find_method(kind: type, name: str) -> Handler | None:
+    load_library(kind.__module__)
     if kind not in PLAIN_TYPES:
-        load_library(kind.__module__)
         if family(kind) is tuple and getattr(kind, name, None) is getattr(tuple, name, None):
             kind = tuple
         elif family(kind) is tuple and name in ("__getitem__", "__contains__", "_asdict", "_replace", "asDict"):

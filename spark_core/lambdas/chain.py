@@ -15,6 +15,7 @@ from .declined import DeadEnd, Declined
 from .effects import check_unreached
 from .paths import nest
 from .run import Run
+from .samples import Samples
 from .values import Choice, Record, Symbol
 
 
@@ -34,13 +35,15 @@ class Outcome(NamedTuple):
 class Chain:
     """The first `length` steps as one program. `declined` says why the next is not among them.
 
-    With `needs_seed`, they iterate over a set, so their failed rows must be run under hash seed 0.
+    With `needs_seed`, they iterate over a set, so their failed rows must be run under hash seed 0. A chain that
+    `is_speculative` guesses from a sample; if it was given none, it stops before the step that needs one.
     """
 
     def __init__(self, items: Expression, shape: Shape, length: int, run: Run, declined: Declined | None) -> None:
         self.program = compile_items(items, shape)
         self.shape, self.length, self.declined = self.program.shape, length, declined
         self.captured, self.needs_seed = run.captured, run.needs_seed
+        self.is_speculative = False
 
     def run(self, batch: Batch) -> Outcome:
         return Outcome(*self.program.run(batch))
@@ -93,8 +96,9 @@ def compile_function(function: Callable[..., Any], shapes: Sequence[Shape]) -> E
 class _Attempt:
     """Compiles all of some steps. After a `Declined`, `position` is the step to blame."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[Step], samples: Samples) -> None:
         self.steps, self.run, self.position, self.has_ended = steps, Run(), 0, False
+        self.samples = self.run.cache[Samples] = samples
 
     def compile(self, shape: Shape) -> Expression:
         run = self.run
@@ -123,7 +127,16 @@ class _Attempt:
     def through_each(self, first: int, items: Expression) -> Expression:
         if items.shape.children[0] is NOTHING:
             raise Declined("it gives no items for this shape")
-        return self.run.flat_map(items, lambda item: self.through(first, item))
+
+        def through_one(item: Symbol) -> Expression:
+            try:
+                return self.through(first, item)
+            except Declined:
+                if self.samples.watched:  # what was recorded on the way must be kept
+                    raise DeadEnd from None
+                raise
+
+        return self.run.flat_map(items, through_one)
 
     def flatten(self, iterable: Symbol) -> Symbol:
         """A tuple of one item, for which the rows without any are dropped, or else the contents of a list."""
@@ -141,20 +154,34 @@ class _Attempt:
         return items
 
 
-def compile_chain(steps: Sequence[Step], shape: Shape) -> Chain:
+def compile_chain(steps: Sequence[Step], shape: Shape, sample: Batch | None = None) -> Chain:
     """Compiles the longest prefix of the steps that compiles, and whose output can be kept in columns."""
+    samples = Samples(sample)
+    chain = _longest_prefix(steps, shape, samples)
+    chain.is_speculative = samples.is_wanted
+    return chain
+
+
+def _longest_prefix(steps: Sequence[Step], shape: Shape, samples: Samples) -> Chain:
     declined, length = None, len(steps)
     while length:
-        attempt = _Attempt(steps[:length])
+        attempt = _Attempt(steps[:length], samples)
         try:
             with _blaming(steps[length - 1].function):
-                return Chain(attempt.compile(shape), shape, length, attempt.run, declined)
+                items = attempt.compile(shape)
+                if not samples.watched:
+                    return Chain(items, shape, length, attempt.run, declined)
         except Declined as reason:
-            if declined and attempt.has_ended:
+            if samples.watched:
+                pass
+            elif declined and attempt.has_ended:
                 declined = Declined(f"{reason.reason}, and a later step needs CPython: {declined.reason}"
                                     if "a later step" not in declined.reason else declined.reason,
                                     declined.filename, declined.line)  # fmt: skip
             else:
                 declined = reason
+        if not samples.watched:
             length = min(attempt.position, length - 1)
+        else:
+            samples.collect(attempt.run)
     return Chain(ListOf((Input(0, shape),)), shape, 0, Run(), declined)

@@ -11,6 +11,7 @@ from spark_core.expressions.builders import NO_ITEMS, NO_VALUE, choose, common_s
 from spark_core.expressions.tree import Expression, IsPresent, ListOf, Present, Struct
 
 from .declined import DeadEnd, Declined
+from .deferred import Deferred, has_deferred
 from .values import (
     NONE,
     Alternative,
@@ -38,6 +39,8 @@ def lift(run: Run, value: Expression, is_shared: bool = True) -> Symbol:
     if kind == Kind.OPTIONAL:
         present = Alternative(IsPresent(value), lift(run, Present(value), is_shared), False)
         return Choice((present, Alternative(negate(present.flag), NONE, True)))
+    if shape.container is Deferred:
+        return run.cache[shape](value)
     if kind == Kind.STRUCT:
         fields = tuple([lift(run, field(value, i), is_shared) for i in range(len(shape.children))])
         lifted = Record(shape.container, fields, shape.names)
@@ -72,7 +75,10 @@ def materialize(run: Run, symbol: Symbol, exact: bool = False) -> Expression:
     if isinstance(symbol, Known):
         return run.constant(symbol.value)
     if isinstance(symbol, Items) and symbol.python_type not in (set, frozenset):
-        return relabel(symbol.items, list_of(symbol.items.shape.children[0], symbol.python_type))
+        column = symbol.items
+        if has_deferred(column.shape):
+            column = run.flat_map(column, lambda item: ListOf((materialize(run, item, exact),)))
+        return relabel(column, list_of(column.shape.children[0], symbol.python_type))
     if isinstance(symbol, Record) and symbol.python_type not in (set, frozenset):
         if any(type(name) is not str for name in symbol.names):
             raise Declined("a dict whose keys are not strings cannot be kept in a column")

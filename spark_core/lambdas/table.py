@@ -15,7 +15,8 @@ F = TypeVar("F", bound=Callable[..., Symbol])
 
 # The library module for each module's callables and types, loaded on first use. Nothing in these has side effects.
 LIBRARIES = {"math": "maths", "operator": "functional", "_operator": "functional", "functools": "functional",
-             "_functools": "functional", "itertools": "iteration", "string": "text"}  # fmt: skip
+             "_functools": "functional", "itertools": "iteration", "string": "text",
+             "re": "regexes", "json": "documents", "datetime": "dates"}  # fmt: skip
 
 
 class Handler(NamedTuple):

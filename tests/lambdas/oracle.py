@@ -21,7 +21,8 @@ def as_steps(steps):
 
 
 def decline_of(steps, rows):
-    declined = compile_chain(as_steps(steps), pack(rows).shape).declined
+    batch = pack(rows)
+    declined = compile_chain(as_steps(steps), batch.shape, batch).declined
     if declined and "the compiler failed" in declined.reason:
         raise declined
     return declined
@@ -30,7 +31,7 @@ def decline_of(steps, rows):
 def failed_rows(steps, rows):
     """The rows left to the interpreter. Every other row must give exactly what the interpreter gives."""
     steps, batch = as_steps(steps), pack(rows)
-    chain = compile_chain(steps, batch.shape)
+    chain = compile_chain(steps, batch.shape, batch)
     if chain.declined:
         raise chain.declined
     output, failed, origins = chain.run(batch)

@@ -1,7 +1,9 @@
 """Comparisons, and tests of type."""
 
+from functools import reduce
+
 from spark_core.expressions import functions as f
-from spark_core.expressions.builders import both, integer, negate, relabel
+from spark_core.expressions.builders import both, either, integer, negate, relabel
 from spark_core.expressions.tree import BOOL, FLOAT, STR, Expression
 
 from ..calls import PLAIN_TYPES, call, family, operate, refuse_operands, truth
@@ -14,6 +16,7 @@ from ..values import (
     NO,
     SCALAR_TYPES,
     YES,
+    Choice,
     Known,
     Opaque,
     Record,
@@ -137,4 +140,11 @@ def type_of_value(run: Run, value: Symbol, /) -> Symbol:
 @compiles(isinstance, raw=True)
 def is_instance(run: Run, value: Symbol, classes: Symbol, /) -> Symbol:
     wanted = known(classes, "the class that `isinstance` tests for")
+    if isinstance(choice := run.narrow(value), Choice):
+        # Made of the alternatives' own flags, so that a branch on it knows which of them are left.
+        flags: tuple[list[Expression], list[Expression]] = [], []
+        for flag, option, _ in choice.alternatives:
+            flags[issubclass(_class_of(option), wanted)].append(flag)
+        if all(flags):
+            return flags[True][0] if len(flags[True]) == 1 else negate(reduce(either, flags[False]))
     return run.cases(lambda option: YES if issubclass(_class_of(option), wanted) else NO, value, read=False)

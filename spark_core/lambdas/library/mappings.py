@@ -6,10 +6,11 @@ from typing import Any
 
 from spark_core.expressions.tree import TRUE, Constant
 
-from ..calls import call, contents_of
+from ..calls import call, contents_of, truth
 from ..declined import Declined
+from ..deferred import OpenDict
 from ..run import Run
-from ..sequences import consume, fixed, unpack
+from ..sequences import as_contents, consume, fixed, length_of, unpack
 from ..table import compiles, method, operation
 from ..values import MAX_UNROLLED, NONE, Known, Parts, Record, Symbol, as_record, describe, known, type_of
 from .comparisons import same
@@ -21,6 +22,8 @@ VIEWS: dict[str, type] = {name: type(getattr({}, name)()) for name in ("keys", "
 
 
 def fields_of(mapping: Symbol) -> dict[Any, Symbol]:
+    if isinstance(mapping, OpenDict):
+        return mapping.fields()
     mapping = as_record(mapping)
     if not isinstance(mapping, Record) or mapping.python_type is not dict:
         raise Declined(f"it needs a dict with fixed keys, and has {describe(mapping)}")
@@ -45,6 +48,8 @@ def _key(key: Symbol) -> Any:
 
 
 def look_up(run: Run, mapping: Symbol, key: Symbol, otherwise: Callable[[], Symbol]) -> Symbol:
+    if isinstance(mapping, OpenDict):
+        return mapping.look_up(key, otherwise)
     if isinstance(mapping, Record) and all(isinstance(part, Known) for part in mapping.parts) and not _is_constant(key):
         fields = {name: known(part, "") for name, part in fields_of(mapping).items()}
         mapping = Known(fields) if len(set(map(type, fields.values()))) == 1 else mapping
@@ -86,6 +91,8 @@ def get(run: Run, mapping: Symbol, key: Symbol, default: Symbol = NONE, /) -> Sy
 @method(MAPPINGS, "__contains__")
 def contains(run: Run, mapping: Symbol, key: Symbol) -> Symbol:
     _require_hashable(key)
+    if isinstance(mapping, OpenDict):
+        return mapping.contains(key)
     if isinstance(mapping, Known):
         return is_among(run, mapping.value, key)
     if _is_constant(key):
@@ -95,10 +102,19 @@ def contains(run: Run, mapping: Symbol, key: Symbol) -> Symbol:
 
 @method(MAPPINGS, "__len__")
 def length(run: Run, mapping: Symbol) -> Symbol:
+    if isinstance(mapping, OpenDict):
+        return length_of(mapping.view("items"))
     return Known(len(mapping.value if isinstance(mapping, Known) else fields_of(mapping)))
 
 
+@method(dict, "__bool__")
+def is_filled(run: Run, mapping: Symbol) -> Symbol:
+    return mapping.is_filled() if isinstance(mapping, OpenDict) else truth(run, length(run, mapping))
+
+
 def _view_items(run: Run, mapping: Symbol, name: str) -> Symbol:
+    if isinstance(mapping, OpenDict):
+        return as_contents(mapping.view(name))
     if isinstance(mapping, Known):
         key = id(mapping.value), name
         return Known(run.cache.setdefault(key, (list(getattr(mapping.value, name)()), mapping))[0])
@@ -163,7 +179,12 @@ def unite(run: Run, sign: str, a: Symbol, b: Symbol) -> Symbol:
 
 @method(dict, "__setitem__", raw=True)
 def set_item(run: Run, target: Symbol, key: Symbol, value: Symbol) -> Symbol:
-    return change(run, target, lambda old, name: from_fields(fields_of(old) | {_key(name): value}), key)
+    def assign(old: Symbol, name: Symbol) -> Symbol:
+        if isinstance(old, OpenDict):
+            return old.assigned(name, value)
+        return from_fields(fields_of(old) | {_key(name): value})
+
+    return change(run, target, assign, key)
 
 
 @method(dict, "pop", "__delitem__", raw=True)
