@@ -8,11 +8,13 @@ from libc.stdint cimport INT64_MIN, int64_t, uint8_t, uint64_t
 from .decimals cimport power_of_ten, scale_and_round
 from .intrinsics cimport add_overflows, multiply_high, multiply_overflows, subtract_overflows
 from .kernel cimport DONE, RAISED, UNSURE, Frame, Kernel, Status, flags, floats, ints, kernel, report
+from .rows cimport Index
 
 ctypedef Status (*OnInts)(int64_t, int64_t, int64_t*) noexcept nogil
 ctypedef Status (*OnFloats)(double, double, double*) noexcept nogil
 ctypedef double (*Unary)(double) noexcept nogil
 
+cdef volatile double TWO = 2  # or the C compiler would turn `pow` into a product
 cdef double TWO_TO_63 = 9223372036854775808.0
 
 
@@ -195,18 +197,7 @@ cdef Status floor_divide_floats(double a, double b, double* out) noexcept nogil:
     return RAISED if b == 0 else DONE
 
 
-cdef inline bint square_exactly(double a, double* out) noexcept nogil:
-    """`pow` is off by under 0.55 of the last place, so it gives the product unless that nearly rounds otherwise."""
-    cdef double spread = a * 134217729.0
-    cdef double high = spread - (spread - a), low = a - high, square = a * a
-    cdef double error = ((high * high - square) + 2 * high * low) + low * low
-    out[0] = square
-    return 1e-200 < square < 1e200 and square + error * 1.125 == square
-
-
 cdef Status power_floats(double a, double b, double* out) noexcept nogil:
-    if b == 2 and square_exactly(a, out):
-        return DONE
     out[0] = math.pow(a, b)
     return DONE if isfinite(out[0]) and isfinite(a) and isfinite(b) else UNSURE
 
@@ -217,6 +208,27 @@ cdef int divide_floats(Frame f) except -1 nogil:
 
 cdef int raise_floats(Frame f) except -1 nogil:
     return each_float(f, power_floats)
+
+
+cdef int square_floats(Frame f) except -1 nogil:
+    """`pow(a, 2)`. On Linux that is within 0.52 of the last place, so it is `a * a` unless that is nearly a tie."""
+    cdef const double* a = floats(f.inputs[0])
+    cdef double* out = floats(f.outputs[0])
+    cdef double* nudged = <double*>f.scratch.allocate(f.length * sizeof(double))
+    cdef Index* doubtful = <Index*>f.scratch.allocate((f.length + 1) * sizeof(Index))
+    cdef int64_t i, count = 0, length = f.length
+    cdef double spread, high, low
+    for i in range(length):
+        spread = a[i] * 134217729.0  # splits a value into halves whose products are exact
+        high = spread - (spread - a[i])
+        low, out[i] = a[i] - high, a[i] * a[i]
+        nudged[i] = out[i] + 1.045 * (((high * high - out[i]) + 2 * high * low) + low * low)
+    for i in range(length):
+        doubtful[count] = i
+        count += (nudged[i] != out[i]) | (out[i] < 1e-60) | (out[i] > 1e60)
+    for i in range(count):
+        report(f, doubtful[i], power_floats(a[doubtful[i]], TWO, out + doubtful[i]))
+    return 0
 
 
 cdef int apply_to_floats(Frame f) except -1 nogil:
@@ -348,6 +360,7 @@ KERNELS = {
     "float.copysign": kernel(combine_floats, c's'),
     "float.divide": kernel(divide_floats),
     "float.power": kernel(raise_floats),
+    "float.square": kernel(square_floats),
     "float.floor_divide": of_floats(floor_divide_floats),
     "float.modulo": of_floats(modulo_floats),
     "float.atan2": of_floats(angle),

@@ -7,8 +7,12 @@ from libc.stdio cimport snprintf
 from libc.stdlib cimport atoi, strtod
 from libc.string cimport memcpy, memmove, memset
 
-from .intrinsics cimport leading_zeros
+from .intrinsics cimport leading_zeros, load64
 from .kernel cimport DONE, RAISED, UNSURE
+
+
+cdef extern from *:
+    ctypedef unsigned long long uint128 "__uint128_t"
 
 
 cdef enum:
@@ -17,6 +21,7 @@ cdef enum:
     MAX_NUMBER_TEXT = 400
 
 
+cdef uint64_t[MAX_DIGITS + 1] WHOLE_POWERS = [10**exponent for exponent in map(int, range(MAX_DIGITS + 1))]
 cdef double TWO_TO_52 = 4503599627370496.0
 cdef double[MAX_EXACT_POWER + 1] POWERS = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20,
@@ -180,12 +185,24 @@ cdef Status read_float(const char* data, int64_t length, double* out) noexcept n
     return DONE
 
 
+cdef inline uint64_t eight_digits(uint64_t value) noexcept nogil:
+    """The characters of a number below 10 ** 8, by halving it three times within one word."""
+    cdef uint64_t word = value // 10000 | value % 10000 << 32
+    cdef uint64_t high = word * 10486 >> 20 & 0x0000007F0000007FULL
+    word = high | (word - 100 * high) << 16
+    high = word * 103 >> 10 & 0x000F000F000F000FULL
+    return high | (word - 10 * high) << 8 | 0x3030303030303030ULL
+
+
 cdef int write_digits(uint64_t value, int at_least, char* out) noexcept nogil:
-    cdef int i, count = (64 - leading_zeros(value | 1)) * 1233 >> 12
-    count = max(count + (value >= <uint64_t>POWERS[count]), at_least)
-    for i in range(count - 1, -1, -1):
-        out[i] = c'0' + value % 10
-        value //= 10
+    """May write 8 bytes past the digits."""
+    cdef int count = (64 - leading_zeros(value | 1)) * 1233 >> 12
+    count = max(count + (value >= WHOLE_POWERS[count]), at_least)
+    if count > 8:
+        write_digits(value // 100000000, count - 8, out)
+        (<uint64_t*>(out + count - 8))[0] = eight_digits(value % 100000000)
+    else:
+        (<uint64_t*>out)[0] = eight_digits(value) >> 8 * (8 - count)
     return count
 
 
@@ -211,6 +228,22 @@ cdef int write_fixed(double value, int places, char* out) noexcept nogil:
     return place_point(out, count, places) if places else count
 
 
+cdef bint nearest_digits(double value, int places, uint64_t* digits, int* exponent) noexcept nogil:
+    """The nearest decimal that reads back as the value, with as few more places as it takes. False if in doubt."""
+    cdef uint64_t bits = load64(&value), fraction = bits & ((<uint64_t>1 << 52) - 1)
+    cdef int shift = 1075 - <int>(bits >> 52)
+    cdef uint128 unit, scaled, error, one = <uint128>1 << (shift & 127)
+    while fraction and 0 < shift < 100 and 0 <= places <= MAX_EXACT_POWER:
+        unit = <uint128>WHOLE_POWERS[places // 2] * WHOLE_POWERS[places - places // 2]
+        scaled = unit * (fraction | <uint64_t>1 << 52)
+        digits[0], exponent[0] = (scaled + (one >> 1)) >> shift, -places
+        error = min(scaled & (one - 1), one - (scaled & (one - 1)))
+        if 2 * error <= unit:
+            return 2 * error != unit and 2 * error != one
+        places += 1
+    return False
+
+
 cdef bint shortest_digits(double value, uint64_t* digits, int* exponent) noexcept nogil:
     cdef double scaled, back
     cdef char[40] text
@@ -220,6 +253,8 @@ cdef bint shortest_digits(double value, uint64_t* digits, int* exponent) noexcep
     places = 14 - (binary * 1233 >> 12)
     if scale_and_round(value, places, &scaled) and scaled / POWERS[places] == value:
         digits[0], exponent[0] = <uint64_t>scaled, -places
+        return True
+    if 0 <= places and nearest_digits(value, places + 1, digits, exponent):
         return True
     if value < DBL_MIN:
         return False

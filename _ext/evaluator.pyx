@@ -26,7 +26,8 @@ cpdef enum Operation:
     SPREAD  # a column of `scope`, for its parent
     COLLECT  # the columns of `scope`, as lists for its ancestor `detail`
     LOOP  # repeats what lies before the matching REPEAT in `scope`; its outputs are the variables
-    REPEAT  # inputs: again, the variables' next values, `detail` results, lists
+    EMIT  # adds the columns of `scope` to list `detail` of the loop around it
+    REPEAT  # inputs: again, the variables' next values, the `detail` results; outputs: those results, the lists
 
 
 cdef enum:
@@ -61,6 +62,14 @@ ctypedef struct Machine:
 ctypedef struct Growing:
     Rows rows
     int64_t capacity
+
+
+# Rows that the rounds of a loop give, and the row of the loop's parent that each belongs to.
+ctypedef struct Harvest:
+    Growing* rows
+    Growing* owners
+    const Scope* parent
+    PyObject* arena
 
 
 cdef Growing* new_growing(const Rows* like, Arena arena) except NULL nogil:
@@ -148,12 +157,14 @@ cdef int call(Machine* m, const Instruction* step, Frame f) except -1 nogil:
     return (<Kernel>step.kernel).run(f)
 
 
-cdef int execute(Machine* m, int at, int end, int depth, Frame f) except -1 nogil:
+cdef int execute(Machine* m, int at, int end, int depth, Harvest* lists, Frame f) except -1 nogil:
     cdef const Instruction* step
     cdef Scope* scope
     cdef Column* source
     cdef Column* out
     cdef Rows items
+    cdef Index* positions
+    cdef int64_t count
     while at < end:
         step = &m.code[at]
         scope, out = &m.scopes[step.scope], m.registers + step.first_output
@@ -173,6 +184,10 @@ cdef int execute(Machine* m, int at, int end, int depth, Frame f) except -1 nogi
         elif step.operation == COLLECT:
             items = Rows(scope.length, step.input_count, arguments_of(m, step))
             collect(scope, &m.scopes[step.detail], &items, out, f.scratch)
+        elif step.operation == EMIT:
+            items = Rows(scope.length, step.input_count, arguments_of(m, step))
+            count = live_rows(scope, &positions, f.scratch)
+            gather(lists + step.detail, &items, positions, count, scope, f.scratch)
         else:
             loop(m, at, step.detail, depth, f)
             at = step.detail
@@ -198,7 +213,7 @@ cdef int loop(Machine* m, int start, int end, int depth, Frame f) except -1 nogi
     cdef Index* owners = owners_of(scope.parent, scope.parent, NULL, scope.parent.length, f.scratch)
     cdef Index* staying = <Index*>f.scratch.allocate((scope.parent.length + 1) * sizeof(Index))
     cdef Index* leaving = <Index*>f.scratch.allocate((scope.parent.length + 1) * sizeof(Index))
-    cdef Growing** gathered = <Growing**>f.scratch.allocate_zeros((2 * lists + 2) * sizeof(Growing*))
+    cdef Harvest* gathered = <Harvest*>f.scratch.allocate((1 + lists) * sizeof(Harvest))
     cdef PyObject* frame
     cdef Column* values
     cdef const uint8_t* again
@@ -206,6 +221,8 @@ cdef int loop(Machine* m, int start, int end, int depth, Frame f) except -1 nogi
     cdef Rows* kept
     cdef bint stops
 
+    for c in range(1 + lists):
+        gathered[c] = Harvest(NULL, NULL, scope.parent, <PyObject*>f.scratch)
     going = 0
     for i in range(scope.parent.length):
         staying[going] = i
@@ -219,17 +236,14 @@ cdef int loop(Machine* m, int start, int end, int depth, Frame f) except -1 nogi
         for i in range(going):
             owners[i] = owners[staying[i]]
         scope.length, scope.rows, scope.live = going, owners, NULL
-        execute(m, start + 1, end, depth + 1, <Frame>frame)
+        execute(m, start + 1, end, depth + 1, gathered + 1, <Frame>frame)
 
         values = arguments_of(m, last)
         again = <uint8_t*>values.data
         rounds += 1
         stops = rounds == MAX_ROUNDS or f.text.size > text_limit
         for c in range(lists):
-            gather_items(
-                gathered + 2 + 2 * c, values + 1 + width + last.detail + c, scope, f.scratch, (<Frame>frame).scratch
-            )
-            stops |= gathered[2 + 2 * c].rows.length > MAX_ITEMS
+            stops |= gathered[1 + c].rows.rows.length > MAX_ITEMS
         going = ended = 0
         for i in range(scope.length):
             staying[going] = leaving[ended] = i
@@ -238,47 +252,35 @@ cdef int loop(Machine* m, int start, int end, int depth, Frame f) except -1 nogi
             going += again[i] != 0 and (not m.scopes[0].has_failures or is_wanted(scope, i))
             ended += not again[i]
         state = Rows(0, last.detail, values + 1 + width)
-        gather(gathered, &state, leaving, ended, scope, f.scratch, (<Frame>frame).scratch)
+        gather(gathered, &state, leaving, ended, scope, (<Frame>frame).scratch)
         state = Rows(0, width, values + 1)
         if not going:
             break
 
     values = m.registers + last.first_output
-    scope.length, scope.rows = gathered[1].rows.length, <Index*>gathered[1].rows.columns
+    scope.length, scope.rows = gathered.owners.rows.length, <Index*>gathered.owners.rows.columns
     for c in range(last.detail):
-        spread(scope, &gathered[0].rows.columns[c], values + c, f.scratch)
+        spread(scope, &gathered.rows.rows.columns[c], values + c, f.scratch)
     for c in range(lists):
-        group_items(gathered + 2 + 2 * c, scope.parent.length, values + last.detail + c, f.scratch)
+        group_items(gathered + 1 + c, scope.parent.length, values + last.detail + c, f.scratch)
     return 0
 
 
 cdef int gather(
-    Growing** pair, Rows* rows, const Index* positions, int64_t count, const Scope* scope, Arena arena, Arena scratch
+    Harvest* harvest, Rows* rows, const Index* positions, int64_t count, const Scope* scope, Arena scratch
 ) except -1 nogil:
-    """Keeps some rows of a round in `pair[0]`, and their rows in the loop's parent in `pair[1]`."""
-    if not pair[0]:
-        pair[0], pair[1] = new_growing(rows, arena), new_index_list(arena)
+    if not harvest.rows:
+        harvest.rows, harvest.owners = new_growing(rows, <Arena>harvest.arena), new_index_list(<Arena>harvest.arena)
     if count:
-        append(pair[0], rows, positions, count, 2, arena, scratch)
-        append_indices(pair[1], owners_of(scope, scope.parent, positions, count, scratch), count, 0, arena)
+        append(harvest.rows, rows, positions, count, 2, <Arena>harvest.arena, scratch)
+        positions = owners_of(scope, harvest.parent, positions, count, scratch)
+        append_indices(harvest.owners, positions, count, 0, <Arena>harvest.arena)
     return 0
 
 
-cdef int gather_items(Growing** pair, const Column* lists, Scope* scope, Arena arena, Arena scratch) except -1 nogil:
-    cdef Scope items = Scope(0, scope, NULL, NULL, NULL, False)
-    cdef Selection selection
-    open_items(&items, lists, &selection, scratch)
-    cdef Rows* rows = new_rows(items.length, lists.items.width, scratch)
-    cdef int c
-    for c in range(rows.width):
-        pick(&lists.items.columns[c], selection, items.length, &rows.columns[c], scratch)
-    items.rows, items.parent = owners_of(&items, scope.parent, NULL, items.length, scratch), scope.parent
-    return gather(pair, rows, NULL, items.length, &items, arena, scratch)
-
-
-cdef int group_items(Growing** pair, int64_t length, Column* out, Arena arena) except -1 nogil:
-    cdef const Index* owners = <Index*>pair[1].rows.columns
-    cdef int64_t i, count = pair[1].rows.length
+cdef int group_items(const Harvest* harvest, int64_t length, Column* out, Arena arena) except -1 nogil:
+    cdef const Index* owners = <Index*>harvest.owners.rows.columns
+    cdef int64_t i, count = harvest.owners.rows.length
     cdef Range* ranges = <Range*>memset(new_column(out, RANGES, length, arena), 0, length * sizeof(Range))
     cdef Index* order = <Index*>arena.allocate(count * sizeof(Index))
     cdef Index end = 0
@@ -290,7 +292,7 @@ cdef int group_items(Growing** pair, int64_t length, Column* out, Arena arena) e
     for i in range(count - 1, -1, -1):
         ranges[owners[i]].start -= 1
         order[ranges[owners[i]].start] = i
-    out.items = take_rows(&pair[0].rows, order, count, arena)
+    out.items = take_rows(&harvest.rows.rows, order, count, arena)
     return 0
 
 
@@ -398,7 +400,7 @@ cdef class Program:
             for c in range(rows.width):
                 pick(&rows.columns[c], Selection(done, NULL), root.length, &m.registers[c], f.scratch)
             used = f.scratch.size - (f.scratch.limit - f.scratch.cursor)
-            execute(m, 0, self.length - 1, 0, f)
+            execute(m, 0, self.length - 1, 0, NULL, f)
             used = f.scratch.size - (f.scratch.limit - f.scratch.cursor) - used
             if root.has_failures and not failed:
                 return NULL

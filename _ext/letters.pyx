@@ -4,13 +4,14 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from .intrinsics cimport bytes_not_ascii, trailing_zeros
 from .kernel cimport (
     MAX_TEXT, UNSURE, Frame, Kernel, TextWriter, clear_view, close_text, finish_text, flags, kernel, report,
     reserve_text, views,
 )
 from .utf8 cimport (
-    is_alnum, is_alpha, is_ascii, is_decimal, is_digit, is_lower, is_numeric, is_printable, is_space, is_title,
-    is_upper, point_at, point_before, point_size, to_lower, to_title, to_upper, write_point,
+    first_bits, is_alnum, is_alpha, is_ascii, is_decimal, is_digit, is_lower, is_numeric, is_printable, is_space,
+    is_title, is_upper, point_at, point_before, point_size, to_lower, to_title, to_upper, write_point,
 )
 from .views cimport INLINE, View, view_data
 
@@ -95,6 +96,11 @@ cdef int64_t write_case(Case wanted, const char* start, int64_t length, char* ou
     cdef Case case
     cdef int size
     while at < start + length:
+        if wanted <= UPPER and <uint8_t>at[0] < 128:
+            flip_sixteen(at, cursor, c'a' if wanted == UPPER else c'A')
+            size = trailing_zeros(bytes_not_ascii(at) | ~first_bits(start + length - at))
+            at, cursor = at + size, cursor + size
+            continue
         point, case = point_at(at), wanted
         if wanted == TITLE:
             case, after_cased = LOWER if after_cased else TITLE, is_cased(point)

@@ -5,9 +5,11 @@ from libc.math cimport isnan, signbit
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from .decimals cimport read_float, read_int, write_digits, write_fixed, write_shortest
+from .decimals cimport (
+    read_float, read_int, read_short_float, read_short_int, write_digits, write_fixed, write_shortest,
+)
 from .kernel cimport (
-    UNSURE, Frame, Kernel, Status, TextWriter, close_text, finish_text, floats, ints, kernel, report, reserve_text,
+    UNSURE, Frame, Kernel, TextWriter, close_text, finish_text, floats, ints, kernel, report, reserve_text,
     views,
 )
 from .rows cimport INTS
@@ -21,24 +23,20 @@ cdef enum:
 cdef int parse_ints(Frame f) except -1 nogil:
     cdef const View* texts = views(f.inputs[0])
     cdef int64_t* out = ints(f.outputs[0])
-    cdef Status status
     cdef int64_t i
     for i in range(f.length):
-        status = read_int(view_data(texts + i), texts[i].length, out + i)
-        if status:
-            report(f, i, status)
+        if not read_short_int(view_data(texts + i), texts[i].length, out + i):
+            report(f, i, read_int(view_data(texts + i), texts[i].length, out + i))
     return 0
 
 
 cdef int parse_floats(Frame f) except -1 nogil:
     cdef const View* texts = views(f.inputs[0])
     cdef double* out = floats(f.outputs[0])
-    cdef Status status
     cdef int64_t i
     for i in range(f.length):
-        status = read_float(view_data(texts + i), texts[i].length, out + i)
-        if status:
-            report(f, i, status)
+        if not read_short_float(view_data(texts + i), texts[i].length, out + i):
+            report(f, i, read_float(view_data(texts + i), texts[i].length, out + i))
     return 0
 
 

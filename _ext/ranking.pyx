@@ -6,7 +6,8 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
 from .batch cimport Batch
-from .hashing cimport python_hashes
+from .hashing cimport hash_view, mix, python_hashes
+from .intrinsics cimport leading_zeros, load64
 from .kernel cimport RAISED, UNSURE, Frame, Kernel, floats, ints, kernel, ranges, report, views
 from .rows cimport (
     FLOATS, INTS, VIEWS, Column, Index, Range, Rows, flat_items, new_column, new_rows, take_cells, take_rows,
@@ -18,7 +19,7 @@ from .views cimport views_equal
 
 
 cdef enum:
-    FEW = 32  # up to here, comparing each item with those before it beats sorting
+    SLOTS_PER_ITEM = 8  # at most
     # CPython's sets
     FIRST_SLOTS = 8
     LINEAR_PROBES = 9
@@ -101,30 +102,45 @@ cdef int sort_lists(Frame f) except -1 nogil:
     return 0
 
 
-cdef inline int64_t tally_few(const Rows* items, Range part, Index* firsts, int64_t* counts) noexcept nogil:
-    cdef int64_t j, k, found = 0
+cdef inline uint64_t hash_item(const Rows* items, int64_t row) noexcept nogil:
+    cdef const Column* column
+    cdef uint64_t hashed = 0
+    cdef double number
+    cdef int c
+    for c in range(items.width):
+        column = &items.columns[c]
+        if column.layout == VIEWS:
+            hashed = mix(hashed, hash_view(views(column[0]) + row))
+        elif column.layout == FLOATS:
+            number = floats(column[0])[row] + 0.0
+            hashed = mix(hashed, load64(&number))
+        else:
+            hashed = mix(hashed, ints(column[0])[row] if column.layout == INTS else column.data[row])
+    return hashed
+
+
+cdef inline int64_t tally_one(const Rows* items, Range part, Index* slots, Index* firsts, int64_t* counts) noexcept nogil:
+    """A `KeyTable` takes longer to set up than a short list takes to go through, so this uses bare slots."""
+    cdef uint64_t at, mask = <uint64_t>-1 >> leading_zeros(SLOTS_PER_ITEM // 2 * <uint64_t>part.length | 1)
+    cdef int64_t j, found = 0
+    memset(slots, 0, (mask + 1) * sizeof(Index))
     for j in range(part.start, part.start + part.length):
-        k = 0
-        while k < found and not same_items(items, firsts[k], j):
-            k += 1
-        if k == found:
-            firsts[k], counts[k], found = j, 0, found + 1
-        counts[k] += 1
+        at = hash_item(items, j) & mask
+        while slots[at] and not same_items(items, firsts[slots[at] - 1], j):
+            at = (at + 1) & mask
+        if slots[at]:
+            counts[slots[at] - 1] += 1
+        else:
+            firsts[found], counts[found], found = j, 1, found + 1
+            slots[at] = found
     return found
 
 
-cdef int64_t tally_many(Frame f, const Rows* items, Range part, Index* firsts, int64_t* counts) except -1 nogil:
-    cdef int64_t j, first = 0, found = 0
-    sort_rows(items, part.start, part.length, False, firsts, f.scratch)
-    memset(counts, 0, part.length * sizeof(int64_t))
-    for j in range(part.length):
-        if j == 0 or not same_items(items, first, firsts[j]):
-            first = firsts[j]
-        counts[first - part.start] += 1
-    for j in range(part.length):
-        if counts[j]:
-            firsts[found], counts[found], found = part.start + j, counts[j], found + 1
-    return found
+cdef inline Index* new_slots(Frame f) except NULL nogil:
+    cdef int64_t i, longest = 1
+    for i in range(f.length):
+        longest = max(longest, <int64_t>ranges(f.inputs[0])[i].length)
+    return new_positions(f, SLOTS_PER_ITEM * longest)
 
 
 cdef int tally(Frame f) except -1 nogil:
@@ -134,13 +150,9 @@ cdef int tally(Frame f) except -1 nogil:
     cdef Index* firsts = new_positions(f, bound)
     cdef Rows* counted = new_rows(bound, 1, f.scratch)
     cdef int64_t* counts = <int64_t*>new_column(counted.columns, INTS, bound, f.scratch)
-    cdef Range part
+    cdef Index* slots = new_slots(f)
     for i in range(f.length):
-        part = comparable(f, f.inputs, i)
-        if part.length <= FEW:
-            found = tally_few(items, part, firsts + total, counts + total)
-        else:
-            found = tally_many(f, items, part, firsts + total, counts + total)
+        found = tally_one(items, comparable(f, f.inputs, i), slots, firsts + total, counts + total)
         ranges(f.outputs[0])[i] = ranges(f.outputs[1])[i] = Range(total, found)
         total += found
     counted.length = total
@@ -203,12 +215,10 @@ cdef class SetOrder(Kernel):
         cdef const Rows* items = flat_items(f.inputs, f.length, f.scratch)
         cdef uint64_t* hashes = <uint64_t*>f.scratch.allocate(items.length * sizeof(uint64_t))
         cdef Index* order = new_positions(f, items.length + 1)
-        cdef int64_t i, j, used, count, first = 0, longest = 1
+        cdef int64_t i, j, used, count, first = 0
         cdef uint64_t mask
         hash_items(f, &self.item.node, items.columns, items.length, hashes)
-        for i in range(f.length):
-            longest = max(longest, <int64_t>ranges(f.inputs[0])[i].length)
-        cdef Index* slots = new_positions(f, FIRST_SLOTS * longest)
+        cdef Index* slots = new_slots(f)
         for i in range(f.length):
             count, mask = ranges(f.inputs[0])[i].length, FIRST_SLOTS - 1
             memset(slots, 0, FIRST_SLOTS * sizeof(Index))

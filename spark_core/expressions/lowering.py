@@ -38,7 +38,7 @@ from .tree import (
 )
 
 Registers = tuple[int, ...]
-CALL, ATTEMPT, BRANCH, EXPAND, ITEM, GATHER, SPREAD, COLLECT, LOOP, REPEAT = Operation
+CALL, ATTEMPT, BRANCH, EXPAND, ITEM, GATHER, SPREAD, COLLECT, LOOP, EMIT, REPEAT = Operation
 _layouts = cache(layouts_of)
 
 
@@ -242,10 +242,11 @@ class Lowering:
         registers = self.emit(LOOP, inner, initial, tuple([self.layouts[r] for r in initial]), is_kept=True)
         for variable in loop.variables:
             inner.values[variable], registers = registers[: variable.shape.width], registers[variable.shape.width :]
-        result_width = loop.shape.children[0].width
-        results = self.emit(
-            REPEAT, inner, self.lower(loop.body, inner), _layouts(loop.shape), result_width, is_kept=True
-        )
+        self.lower_all(loop.steps, inner)
+        for position, items in enumerate(loop.lists):
+            self.emit(EMIT, *self.explode(items, inner), detail=position, is_kept=True)
+        inputs = self.lower_all((loop.again, *loop.following, loop.result), inner)
+        results = self.emit(REPEAT, inner, inputs, _layouts(loop.shape), loop.result.shape.width, is_kept=True)
         scope.code += inner.code
         return results
 

@@ -23,6 +23,7 @@ FLOAT_DIVIDE = declare("float.divide", (FLOAT, FLOAT), FLOAT, raises=ZeroDivisio
 FLOAT_FLOOR_DIVIDE = declare("float.floor_divide", (FLOAT, FLOAT), FLOAT, raises=ZeroDivisionError)
 FLOAT_MODULO = declare("float.modulo", (FLOAT, FLOAT), FLOAT, raises=ZeroDivisionError)
 FLOAT_POWER = declare("float.power", (FLOAT, FLOAT), FLOAT, may_fail=True)
+FLOAT_SQUARE = declare("float.square", (FLOAT,), FLOAT, may_fail=True)
 FLOAT_ATAN2 = declare("float.atan2", (FLOAT, FLOAT), FLOAT, may_fail=True)
 FLOAT_FMOD = declare("float.fmod", (FLOAT, FLOAT), FLOAT, may_fail=True)
 FLOAT_TRUNC = declare("float.trunc", (FLOAT,), INT, raises=ValueError)

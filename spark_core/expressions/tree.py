@@ -232,19 +232,33 @@ class FlatMap(Expression):
 
 
 class Loop(Expression):
-    """Repeats `body`, a tuple (again, next values of the variables, result, lists), until `again` is false.
+    """Runs rounds until `again` is false. The variables start as `initial`, and are `following` in the next round.
 
-    Its value is the pair of the last round's result and, for each of the lists, what all rounds gave, joined.
+    Its value is a tuple of the last round's `result` and, for each of `lists`, what all rounds gave, joined.
     """
 
-    __slots__ = __match_args__ = ("variables", "initial", "body")
+    __slots__ = __match_args__ = ("variables", "initial", "steps", "again", "following", "result", "lists")
     variables: tuple[Variable, ...]
     initial: tuple[Expression, ...]
-    body: Expression
+    steps: tuple[Expression, ...]
+    again: Expression
+    following: tuple[Expression, ...]
+    result: Expression
+    lists: tuple[Expression, ...]
 
-    def __new__(cls, variables: tuple[Variable, ...], initial: tuple[Expression, ...], body: Expression) -> Self:
-        shape = struct_of(body.shape.children[2:])
-        return cls._intern(shape, (*variables, *initial, body), None, variables, initial, body, fails=True)
+    def __new__(
+        cls,
+        variables: tuple[Variable, ...],
+        initial: tuple[Expression, ...],
+        steps: tuple[Expression, ...],
+        again: Expression,
+        following: tuple[Expression, ...],
+        result: Expression,
+        lists: tuple[Expression, ...],
+    ) -> Self:
+        shape = struct_of(tuple([part.shape for part in (result, *lists)]))
+        fields = variables, initial, steps, again, following, result, lists
+        return cls._intern(shape, (*initial, *steps, again, *following, result, *lists), fields, *fields, fails=True)
 
 
 TRUE, FALSE = Constant(True, BOOL), Constant(False, BOOL)

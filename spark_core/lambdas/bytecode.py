@@ -22,7 +22,7 @@ CONVERSIONS = (None, str, repr, ascii)
 
 # fmt: off
 IGNORED = {
-    "NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "END_SEND", "GET_YIELD_FROM_ITER", "KW_NAMES",
+    "NOP", "RESUME", "PRECALL", "COPY_FREE_VARS", "END_SEND", "GET_YIELD_FROM_ITER", "KW_NAMES",
 }
 # These keep their argument.
 RENAMED = {
@@ -155,13 +155,16 @@ def _translate(code: CodeType, name: str, arg: int, target: int, keywords: tuple
 def _decode(code: CodeType) -> Iterator[tuple[int, list[tuple[str, Any]]]]:
     raw = code.co_code
     offsets = [offset for offset in range(0, len(raw), 2) if raw[offset]]  # zeros are the interpreter's caches
-    arg, keywords = 0, ()
+    arg, start, keywords = 0, 0, ()
     for offset, end in zip(offsets, [*offsets[1:], len(raw)], strict=True):
         name, arg = dis.opname[raw[offset]], arg | raw[offset + 1]
+        if name == "EXTENDED_ARG":
+            arg <<= 8
+            continue
         target = end + (-2 * arg if "BACKWARD" in name else 2 * arg)
-        yield offset, [] if name in IGNORED else _translate(code, name, arg, target, keywords)
+        yield start, [] if name in IGNORED else _translate(code, name, arg, target, keywords)
         keywords = code.co_consts[arg] if name == "KW_NAMES" else () if name == "CALL" else keywords
-        arg = arg << 8 if name == "EXTENDED_ARG" else 0
+        arg, start = 0, end
 
 
 def _split(code: CodeType) -> Block:

@@ -15,6 +15,7 @@ from .bytecode import Block
 from .columns import lift, list_expression
 from .declined import DeadEnd, Declined
 from .merging import Blender, State, map_leaves
+from .paths import nest
 from .run import Body
 from .values import EMPTY, NULL, UNBOUND, Known, Parts, Ref, Symbol, Unreadable, Value, known, scalar
 
@@ -278,15 +279,17 @@ class _Repetition:
             leaves_by_exit.append(leaves)
             outcomes.append(Struct((state.path.reached(), *[state.path.guard(leaf) for leaf in leaves])))
         variables = tuple(variable for variable in initial if isinstance(variable, Variable))
-        steps = [again.path.guard(following.get(v, v)) if again else Undefined(v.shape) for v in variables]
-        parts = (
+        loop = Loop(
+            variables,
+            tuple(initial[variable] for variable in variables),
+            tuple(nest(result.body.steps)),
             again.path.reached() if again else FALSE,
-            Struct(tuple(steps)),
+            tuple(again.path.guard(following.get(v, v)) if again else Undefined(v.shape) for v in variables),
             Struct(tuple(outcomes)),
-            Struct(tuple(added)),
+            tuple(added),
         )
         run.state = self.entry
-        loop = run.record(Loop(variables, tuple(initial[v] for v in variables), result.body.around(Struct(parts))))
+        run.record(loop)
 
         path = self.entry.path
         for position, (block, state) in enumerate(result.exits.items()):
@@ -299,7 +302,7 @@ class _Repetition:
                 run.state.path = path
             run.catcher = None
             for at, ref in enumerate(result.body.tails):
-                sequences.extend(run, ref, field(field(loop, 1), at))
+                sequences.extend(run, ref, field(loop, 1 + at))
             self.frame.send(run.state, block)
         raise DeadEnd
 

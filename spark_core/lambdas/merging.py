@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+from spark_core.columnar import Kind
 from spark_core.expressions.builders import choose, common_shape, widen
-from spark_core.expressions.tree import FALSE, TRUE, Expression, Undefined
+from spark_core.expressions.tree import FALSE, TRUE, Expression, Undefined, Zeros
 
 from .columns import list_expression
 from .declined import Declined
@@ -203,7 +204,9 @@ def _merge_two(run: Run, a: State, b: State) -> State:
     are_siblings = b.path.lineage[depth] is turn.sibling
 
     def pick(x: Expression, y: Expression) -> Expression:
-        if are_siblings:
+        if x.shape.kind == Kind.LIST and Zeros in (type(x), type(y)):  # in this form it need never be built
+            picked = b.path.guard(y, x, depth) if type(x) is Zeros else a.path.guard(x, y, depth)
+        elif are_siblings:
             x, y = a.path.guard(x, None, depth + 1), b.path.guard(y, None, depth + 1)
             picked = choose(turn.condition, x, y) if turn.taken else choose(turn.condition, y, x)
         else:

@@ -98,7 +98,7 @@ def fixed(run: Run, iterable: Symbol, what: str) -> tuple[Symbol, ...]:
 
 
 def item_at(run: Run, items: Expression, position: Expression) -> Symbol:
-    """For a position that is known to be in the list."""
+    """A row fails if its list has no such position."""
     return lift(run, run.record(LIST_ITEM(items, position)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from spark_core.expressions import functions as f
+from spark_core.expressions.builders import integer
 from spark_core.expressions.tree import Expression
 
 from ..calls import call, call_method, family, operate, truth
@@ -70,6 +71,10 @@ def _consume_all(run: Run, iterables: tuple[Symbol, ...], use: Callable[..., Sym
     return consume(run, iterables[0], lambda items: _consume_all(run, iterables[1:], use, *done, items))
 
 
+def _first(run: Run, items: Expression, count: int) -> tuple[Symbol, ...]:
+    return tuple(item_at(run, items, integer(at)) for at in range(count))
+
+
 def _zip_items(run: Run, strict: Symbol, *iterables: Symbol) -> Symbol:
     def combine(*lists: Sequence) -> Symbol:
         lengths = [Known(len(items)) if isinstance(items, tuple) else length_of(items) for items in lists]
@@ -78,6 +83,10 @@ def _zip_items(run: Run, strict: Symbol, *iterables: Symbol) -> Symbol:
         sizes = [len(items) for items in lists if isinstance(items, tuple)]
         if len(sizes) == len(lists) or 0 in sizes:
             return Record(list, tuple(Record(tuple, row) for row in zip(*[() if 0 in sizes else x for x in lists])))
+        if sizes and not any(type_of(iterable) is range for iterable in iterables):
+            # Names or weights are zipped with a list that hardly ever has fewer, and fixed items are much faster.
+            lists = tuple(items if isinstance(items, tuple) else _first(run, items, min(sizes)) for items in lists)
+            return combine(*[items[: min(sizes)] for items in lists if isinstance(items, tuple)])
         shortest = scalar(call(run, Known(min), Record(tuple, tuple(lengths))))
         columns = [as_column(run, items) for items in lists]
 

@@ -1,5 +1,7 @@
 """Arithmetic, and conversions to numbers."""
 
+import sys
+
 from spark_core.expressions import functions as f
 from spark_core.expressions import python as py
 from spark_core.expressions.builders import both, choose, either, integer, negate
@@ -48,6 +50,8 @@ def as_float(run: Run, number: Symbol, exactly: bool = False) -> Expression:
 @operation("& | ^ << >>", INTEGERS, INTEGERS)
 def arithmetic(run: Run, sign: str, a: Symbol, b: Symbol) -> Symbol:
     kinds = type_of(a), type_of(b)
+    if sign == "**" and kinds[0] is float and isinstance(b, Known) and b.value == 2 and sys.platform == "linux":
+        return run.compute(py.FLOAT_SQUARE, scalar(a))
     if float in kinds or (sign == "**" and isinstance(b, Known) and b.value < 0):
         return run.compute(ON_FLOATS[sign], as_float(run, a), as_float(run, b))
     if sign == "/":
