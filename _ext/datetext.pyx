@@ -2,12 +2,13 @@
 or 0 and a byte that stands for itself. Times are microseconds on the wall clock; offsets are seconds."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memcpy, strlen
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset, strlen
 
 from .almanac cimport clamp_day, day_of_year, is_date, iso_week_of, iso_year_of, weekday_of
 from .civil cimport Civil, civil_of, day_micros, days_of, floor_divide
 from .decimals cimport write_digits
+from .intrinsics cimport bytes_between, load64
 from .kernel cimport (
     DONE, RAISED, UNSURE, Frame, Kernel, Status, TextWriter, close_text, finish_text, flags, ints, kernel, report,
     reserve_text, views,
@@ -18,6 +19,7 @@ from .views cimport View, view_data
 
 cdef enum:
     LONGEST_ITEM = 12
+    STENCIL_BYTES = 32
 
 
 cdef const char* MONTHS[12]
@@ -174,6 +176,54 @@ cdef inline Status read_fields(
     return DONE if at == end else RAISED
 
 
+# The usual texts of a layout of numbers alone: those in which each has its full width.
+ctypedef struct Stencil:
+    int64_t length  # -1 if the layout has none
+    uint32_t digits
+    uint8_t literals[STENCIL_BYTES]
+    uint8_t mask[STENCIL_BYTES]
+    int starts[6]  # of the year down to the second; -1 for one that is absent
+
+
+cdef Stencil stencil_of(const uint8_t* item, int count) noexcept:
+    cdef Stencil s
+    cdef int _, part, width
+    memset(&s, 0, sizeof(Stencil))
+    memset(s.starts, -1, sizeof(s.starts))
+    for _ in range(count):
+        part = b"YmdHMS".find(item[0])
+        width = 1 if part < 0 else 2 if part else 4
+        if s.length + width > STENCIL_BYTES or (part < 0 and item[0] not in b" \0"):
+            s.length = -1
+            break
+        if part < 0:
+            s.literals[s.length], s.mask[s.length] = item[0] or item[1], 255
+        else:
+            s.starts[part] = s.length
+            s.digits |= <uint32_t>((1 << width) - 1) << s.length
+        s.length, item = s.length + width, item + 2
+    return s
+
+
+cdef inline int pair_at(const char* text, int start, int absent) noexcept nogil:
+    return 10 * text[start] + text[start + 1] - 11 * c'0' if start >= 0 else absent
+
+
+cdef inline bint read_usual(const Stencil* s, const char* at, int64_t length, int64_t* out) noexcept nogil:
+    cdef uint64_t wrong = s.digits & ~(bytes_between(at, c'0', c'9') | bytes_between(at + 16, c'0', c'9') << 16)
+    cdef int i
+    for i in range(0, STENCIL_BYTES, 8):
+        wrong |= (load64(at + i) & load64(s.mask + i)) ^ load64(s.literals + i)
+    if wrong or length != s.length:
+        return False
+    cdef Fields t = Fields(
+        100 * pair_at(at, s.starts[0], 19) + pair_at(at + 2, s.starts[0], 0), pair_at(at, s.starts[1], 1),
+        pair_at(at, s.starts[2], 1), pair_at(at, s.starts[3], 0), pair_at(at, s.starts[4], 0),
+        pair_at(at, s.starts[5], 0), 0, 0,
+    )
+    return t.hour < 24 and t.minute < 60 and finish(&t, out) == DONE
+
+
 cdef class LayoutKernel(Kernel):
     cdef bytes layout
     cdef const uint8_t* items
@@ -189,26 +239,31 @@ cdef class Read(LayoutKernel):
     """`strptime`: gives a time and an offset."""
 
     cdef bint has_one_reading
+    cdef Stencil usual
 
     def __init__(self, bytes layout not None, bint has_one_reading):
         LayoutKernel.__init__(self, layout)
-        self.has_one_reading = has_one_reading
+        self.has_one_reading, self.usual = has_one_reading, stencil_of(self.items, self.count)
 
     cdef int run(self, Frame f) except -1 nogil:
         cdef const View* texts = views(f.inputs[0])
         cdef int64_t* out = ints(f.outputs[0])
+        cdef int64_t* offsets = ints(f.outputs[1])
         cdef const char* at
         cdef Status status
         cdef Fields t
         cdef int64_t i
         for i in range(f.length):
-            at, t, out[i] = view_data(texts + i), Fields(1900, 1, 1, 0, 0, 0, 0, 0), 0
+            at, out[i], offsets[i] = view_data(texts + i), 0, 0
+            if read_usual(&self.usual, at, texts[i].length, out + i):
+                continue
+            t = Fields(1900, 1, 1, 0, 0, 0, 0, 0)
             status = read_fields(self.items, self.count, at, at + texts[i].length, &t)
             if status == DONE:
                 status = finish(&t, out + i)
             elif not is_ascii(at, texts[i].length) or not (self.has_one_reading or not texts[i].length):
                 status = UNSURE
-            ints(f.outputs[1])[i] = t.offset
+            offsets[i] = t.offset
             if status != DONE:
                 report(f, i, status)
         return 0

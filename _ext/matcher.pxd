@@ -1,6 +1,6 @@
 cimport cython
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .memory cimport Arena
 
@@ -16,8 +16,7 @@ cdef extern from "byte_ranges.h" nogil:
 cpdef enum Opcode:
     ACCEPT
     REJECT
-    BYTE  # equal to `a`
-    LITERAL  # `b` bytes, from `a` in the program's literals
+    PASS
     ONE  # a character of `chars`
     RUN  # at least `a` (0 or 1) of `chars`, and all that follow; it gives some back only where `next` may start
     COUNTED  # the same for `a` to `b` of them
@@ -25,8 +24,7 @@ cpdef enum Opcode:
     FORK  # goes on if `chars` may start here, and to `a` (later, or instead) if `next` may
     JUMP  # to `a`
     JUMP_IF_STILL  # to `a`, if the position is that in slot `b`
-    MARK  # puts the position in slot `a`, for good
-    SAVE  # the same, until the matcher backtracks
+    SAVE  # puts the position in slot `a`, until the matcher backtracks
     ENTER  # saves the height of the stack in slot `a`
     CUT  # forgets the choices made since then
     REWIND  # to the position in slot `a`
@@ -70,7 +68,11 @@ ctypedef struct CharSet:
     uint32_t* exceptions  # likewise, for those to which the opposite applies
 
 
+# Before its opcode, a step puts the position in a slot for good, matches up to 8 literal bytes, and fills another slot.
 ctypedef struct Step:
+    uint64_t literal, literal_mask
+    int32_t literal_length
+    int32_t mark_before, mark_after
     Opcode opcode
     int32_t a, b
     const CharSet* chars
@@ -87,7 +89,6 @@ ctypedef struct Retry:
 cdef class Pattern:
     cdef Arena arena
     cdef Step* steps
-    cdef const char* literals
     cdef const CharSet* skipped  # bytes at which no match starts
     cdef const CharSet* leading  # if a match cannot start at one of these, it cannot in the rest of their run
     cdef const CharSet* only  # the pattern is a run of these

@@ -1,10 +1,9 @@
 """A backtracking matcher of regular expressions over UTF-8. `expressions.patterns` writes its programs."""
 
 cimport cython
-from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
-from .intrinsics cimport bytes_between, bytes_not_ascii, trailing_zeros
+from .intrinsics cimport bytes_between, bytes_not_ascii, load64, trailing_zeros
 from .utf8 cimport (
     is_alnum, is_decimal, is_lower, is_space, is_upper, point_at, point_before, point_size, to_lower, to_upper,
 )
@@ -89,7 +88,7 @@ cdef inline int64_t cut(Retry* stack, int64_t base, int64_t height) noexcept nog
 cdef int attempt(
     Matcher* m, Pattern pattern, const char* data, const char* at, const char* end, const char* refused
 ) except -1 nogil:
-    """Matches from `at`, to anywhere but `refused`. Leaves all slots but those of MARK as they were if it cannot."""
+    """Matches from `at`, to anywhere but `refused`. Leaves all slots but marks as they were if it cannot."""
     cdef const Step* step = pattern.steps
     cdef int32_t* slots = m.slots
     cdef int64_t height = 0, count
@@ -98,12 +97,13 @@ cdef int attempt(
     cdef Opcode opcode
     cdef bint passes
     while True:
-        opcode, passes = step.opcode, True
-        if opcode == BYTE:
-            passes = at < end and <uint8_t>at[0] == step.a
-            at += 1
-        elif opcode == MARK:
-            slots[step.a] = at - data
+        slots[step.mark_before] = at - data
+        passes = (load64(at) & step.literal_mask == step.literal) & (end - at >= step.literal_length)
+        at += step.literal_length
+        slots[step.mark_after] = at - data
+        opcode = step.opcode
+        if not passes:
+            pass
         elif opcode == RUN or opcode == COUNTED:
             if opcode == RUN:
                 floor, at = at + step.a, end_of_run(step.chars, at, end)
@@ -118,12 +118,6 @@ cdef int attempt(
             if step.next and at > floor and passes:
                 m.stack[height] = Retry(step, at - data, floor - data)
                 height += 1
-        elif opcode == LITERAL:
-            passes, count = end - at >= step.b, 0
-            while passes and count < step.b:
-                passes = at[count] == pattern.literals[step.a + count]
-                count += 1
-            at += step.b
         elif opcode == ONE:
             passes = at < end and has(step.chars, at)
             at += point_size(at[0])
@@ -178,7 +172,7 @@ cdef int attempt(
             passes = slots[step.a + 1] >= 0 and 0 <= count <= end - at and not memcmp(at, data + slots[step.a], count)
             at += count
         else:
-            passes = False
+            passes = opcode == PASS
 
         if height == m.capacity:
             if height >= MAX_STACK:
@@ -388,16 +382,16 @@ cdef const CharSet* new_set(chars, dict made, Arena arena) except? NULL:
 
 @cython.final
 cdef class Pattern:
-    def __init__(
-        self, list steps, bytes literals, int groups, int slot_count, bint is_anchored, skipped, leading, only
-    ):
+    def __init__(self, list steps, int groups, int slot_count, bint is_anchored, skipped, leading, only):
         cdef dict made = {}
         cdef int i
         self.arena, self.groups, self.slot_count, self.is_anchored = Arena(True), groups, slot_count, is_anchored
-        self.literals = <char*>memcpy(self.arena.allocate(len(literals) + 1), <const char*>literals, len(literals))
         self.steps = <Step*>self.arena.allocate(len(steps) * sizeof(Step))
-        for i, (opcode, a, b, chars, following) in enumerate(steps):
-            self.steps[i] = Step(opcode, a, b, new_set(chars, made, self.arena), new_set(following, made, self.arena))
+        for i, (opcode, a, b, chars, following, before, literal, after) in enumerate(steps):
+            self.steps[i] = Step(
+                int.from_bytes(literal, "little"), int.from_bytes(b"\xff" * len(literal)), len(literal), before, after,
+                opcode, a, b, new_set(chars, made, self.arena), new_set(following, made, self.arena),
+            )
         self.skipped, self.leading = new_set(skipped, made, self.arena), new_set(leading, made, self.arena)
         self.only = new_set(only, made, self.arena)
 

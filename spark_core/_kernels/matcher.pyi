@@ -4,26 +4,24 @@ from typing import Any
 class Opcode(IntEnum):
     ACCEPT = 0
     REJECT = 1
-    BYTE = 2
-    LITERAL = 3
-    ONE = 4
-    RUN = 5
-    COUNTED = 6
-    LAZY = 7
-    FORK = 8
-    JUMP = 9
-    JUMP_IF_STILL = 10
-    MARK = 11
-    SAVE = 12
-    ENTER = 13
-    CUT = 14
-    REWIND = 15
-    BACK = 16
-    SAME = 17
-    AFTER = 18
-    BEFORE = 19
-    LAST_LINE_END = 20
-    BOUNDARY = 21
+    PASS = 2
+    ONE = 3
+    RUN = 4
+    COUNTED = 5
+    LAZY = 6
+    FORK = 7
+    JUMP = 8
+    JUMP_IF_STILL = 9
+    SAVE = 10
+    ENTER = 11
+    CUT = 12
+    REWIND = 13
+    BACK = 14
+    SAME = 15
+    AFTER = 16
+    BEFORE = 17
+    LAST_LINE_END = 18
+    BOUNDARY = 19
 
 class Category(IntEnum):
     DECIMAL = 1
@@ -38,7 +36,6 @@ class Pattern:
     def __init__(
         self,
         steps: list[list[Any]],
-        literals: bytes,
         groups: int,
         slot_count: int,
         is_anchored: bool,

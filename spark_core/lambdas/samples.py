@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from spark_core.columnar import Batch
+from spark_core.columnar import Batch, Indices
 from spark_core.expressions import Function, compile_items
 from spark_core.expressions.builders import NO_ITEMS
 from spark_core.expressions.tree import NONE, STR, Call, Constant, Expression
@@ -20,8 +20,7 @@ from .declined import Declined
 if TYPE_CHECKING:
     from .run import Run
 
-MAX_ROWS = 8192
-MAX_TEXTS = 512
+MAX_TEXTS = 256
 MAX_PASSES = 5  # each reaches one more document that lies inside another, or behind it
 
 
@@ -60,9 +59,12 @@ class Samples:
         """Evaluates what a run that has watched some texts recorded."""
         assert self.batch is not None
         program = compile_items(run.body.around(NO_ITEMS), self.batch.shape)
-        program.run(self.batch.slice(0, min(len(self.batch), MAX_ROWS)))
+        rows = len(self.batch)
+        program.run(self.batch.take(Indices.of(list(range(0, rows, 1 + rows // MAX_TEXTS)))))
+        if rows >= MAX_TEXTS and min(map(len, self.watched.values())) < MAX_TEXTS // 4:  # few rows get that far
+            program.run(self.batch)
         for place, texts in self.watched.items():
-            self.texts[place] = Texts(texts[:: 1 + len(texts) // MAX_TEXTS])
+            self.texts[place] = Texts(texts[:: max(1, len(texts) // MAX_TEXTS)])
         self.watched, self.passes = {}, self.passes + 1
 
 

@@ -194,4 +194,4 @@ def test_damaged_documents(seed):
             at = rng.randrange(len(line) + 1)
             line = line[:at] + rng.choice(DAMAGE) + line[at + rng.randrange(2) :]
         lines.append(line)
-    assert len(failed_rows(explore, lines)) < 150
+    assert len(failed_rows(explore, lines)) < len(lines) / 10  # those with a type that the sample lacks

@@ -31,6 +31,7 @@ from .syntax import (
 )
 
 ANYTHING = ASCII | BEYOND_ASCII | END_OF_TEXT
+MAX_LITERAL = 8
 MAX_STEPS = 5000  # counted repeats of anything but one character are written out
 
 
@@ -74,23 +75,45 @@ def _as_chars(node: Node) -> Chars | None:
 class Assembler:
     def __init__(self, groups: int) -> None:
         self.steps: list[list[Any]] = []
-        self.literals = b""
-        self.slot_count = 2 * groups
+        self.unread_slot, self.slot_count = 2 * groups, 2 * groups + 1
+        # What the next step does before its opcode.
+        self.before, self.literal, self.after = self.unread_slot, b"", self.unread_slot
 
     def emit(
         self, opcode: Opcode, a: int = 0, b: int = 0, chars: Chars | None = None, then: Chars | None = None
     ) -> list[Any]:
         if len(self.steps) == MAX_STEPS:
             raise Unsupported("too many parts")
-        self.steps.append([opcode, a, b, chars, then])
+        self.steps.append([opcode, a, b, chars, then, self.before, self.literal, self.after])
+        self.before, self.literal, self.after = self.unread_slot, b"", self.unread_slot
         return self.steps[-1]
+
+    def label(self) -> int:
+        """The number of the next step, which will do nothing that was added before now."""
+        if self.literal or self.before != self.unread_slot:
+            self.emit(Opcode.PASS)
+        return len(self.steps)
+
+    def mark(self, slot: int) -> None:
+        if self.after != self.unread_slot:
+            self.emit(Opcode.PASS)
+        if self.literal or self.before != self.unread_slot:
+            self.after = slot
+        else:
+            self.before = slot
+
+    def text(self, encoded: bytes) -> None:
+        for byte in encoded:
+            if len(self.literal) == MAX_LITERAL or self.after != self.unread_slot:
+                self.emit(Opcode.PASS)
+            self.literal += bytes((byte,))
 
     def fork(self, first: int, second: int) -> list[Any]:
         return self.emit(Opcode.FORK, chars=Chars(first), then=Chars(second))
 
     def land(self, *jumps: list[Any]) -> None:
         for jump in jumps:
-            jump[1] = len(self.steps)
+            jump[1] = self.label()
 
     def remember(self, opcode: Opcode) -> int:
         self.slot_count += 1
@@ -102,11 +125,8 @@ class Assembler:
         match node:
             case Chars():
                 self.emit(Opcode.ONE, chars=node)
-            case Text(text) if len(encoded := text.encode()) > 1:
-                self.emit(Opcode.LITERAL, len(self.literals), len(encoded))
-                self.literals += encoded
             case Text(text):
-                self.emit(Opcode.BYTE, ord(text))
+                self.text(text.encode())
             case Series(items):
                 followers = [following]
                 for item in reversed(items[1:]):
@@ -117,10 +137,14 @@ class Assembler:
                 self.either(options, following)
             case Repeat():
                 self.repeat(node, following)
-            case Group(body, number):
-                self.emit(Opcode.MARK if is_certain else Opcode.SAVE, 2 * number)
+            case Group(body, number) if is_certain:
+                self.mark(2 * number)
                 self.add(body, following, is_certain)
-                self.emit(Opcode.MARK if is_certain else Opcode.SAVE, 2 * number + 1)
+                self.mark(2 * number + 1)
+            case Group(body, number):
+                self.emit(Opcode.SAVE, 2 * number)
+                self.add(body, following)
+                self.emit(Opcode.SAVE, 2 * number + 1)
             case Atomic(body):
                 height = self.remember(Opcode.ENTER)
                 self.add(body, ANYTHING)
@@ -170,7 +194,7 @@ class Assembler:
         after_round = first_bytes(Repeat(body, 0, None), following)
         for _ in range(least):
             self.add(body, after_round)
-        exits, start, round_starts = [], len(self.steps), first_bytes(body, after_round)
+        exits, start, round_starts = [], self.label(), first_bytes(body, after_round)
         for _ in range(1 if most is None else most - least):
             if is_lazy:
                 fork = self.fork(following, round_starts)
@@ -232,7 +256,6 @@ def assemble(node: Node, groups: int) -> Pattern:
     opening, skipped = _opening(node), (ASCII | BEYOND_ASCII) & ~first_bytes(node, ANYTHING)
     return Pattern(
         assembler.steps,
-        assembler.literals,
         groups,
         assembler.slot_count,
         is_anchored=isinstance(opening, Anchor) and opening == START,
