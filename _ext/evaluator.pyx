@@ -383,7 +383,9 @@ cdef class Program:
                 rows = self.run_tiles(&m, batch.rows, failed, origins, frame)
         return wrap(self.shape, rows, (kept, batch, self)), indices_of(failed, kept), indices_of(origins, kept)
 
-    cdef Rows* run_tiles(self, Machine* m, const Rows* rows, Growing* failed, Growing* origins, Frame f) except? NULL nogil:
+    cdef Rows* run_tiles(
+        self, Machine* m, const Rows* rows, Growing* failed, Growing* origins, Frame f
+    ) except? NULL nogil:
         """Without `failed`, gives NULL as soon as a row fails."""
         cdef const Instruction* result = &self.code[self.length - 1]
         cdef Scope* root = m.scopes

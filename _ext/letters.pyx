@@ -235,10 +235,12 @@ cdef bint is_in_case(const char* at, const char* end, Case wanted) noexcept nogi
 
 
 cdef int test_case(Frame f) except -1 nogil:
+    cdef const char* data
     cdef const View* texts = views(f.inputs[0])
     cdef int64_t i
     for i in range(f.length):
-        flags(f.outputs[0])[i] = is_in_case(view_data(texts + i), view_data(texts + i) + texts[i].length, <Case>f.option)
+        data = view_data(texts + i)
+        flags(f.outputs[0])[i] = is_in_case(data, data + texts[i].length, <Case>f.option)
     return 0
 
 

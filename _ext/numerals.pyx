@@ -70,14 +70,16 @@ cdef class WriteNumbers(Kernel):
     cdef int places
 
     def __init__(self, str style, int places=0, str plus="", str separator=""):
-        self.style, self.places, self.plus, self.separator = ord(style), places, ord(plus or "\0"), ord(separator or "\0")
+        self.style, self.places = ord(style), places
+        self.plus, self.separator = ord(plus or "\0"), ord(separator or "\0")
 
     cdef inline int write_int(self, uint64_t value, char* out) noexcept nogil:
         if self.style == c'd':
             return write_digits(value, 1, out)
         if self.style == c'X':
             return write_in_base(value, 4, b"0123456789ABCDEF", out)
-        return write_in_base(value, 4 if self.style == c'x' else 3 if self.style == c'o' else 1, b"0123456789abcdef", out)
+        cdef int bits = 4 if self.style == c'x' else 3 if self.style == c'o' else 1
+        return write_in_base(value, bits, b"0123456789abcdef", out)
 
     cdef int run(self, Frame f) except -1 nogil:
         cdef TextWriter writer = TextWriter(NULL, NULL)

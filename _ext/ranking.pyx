@@ -119,7 +119,7 @@ cdef inline uint64_t hash_item(const Rows* items, int64_t row) noexcept nogil:
     return hashed
 
 
-cdef inline int64_t tally_one(const Rows* items, Range part, Index* slots, Index* firsts, int64_t* counts) noexcept nogil:
+cdef int64_t tally_one(const Rows* items, Range part, Index* slots, Index* firsts, int64_t* counts) noexcept nogil:
     """A `KeyTable` takes longer to set up than a short list takes to go through, so this uses bare slots."""
     cdef uint64_t at, mask = <uint64_t>-1 >> leading_zeros(SLOTS_PER_ITEM // 2 * <uint64_t>part.length | 1)
     cdef int64_t j, found = 0

@@ -112,9 +112,8 @@ def _widens(shape: Shape, wider: Shape) -> bool:
 def widen(value: Expression, shape: Shape) -> Expression:
     if value.shape is shape:
         return value
-    if value.shape in (NOTHING, NONE) or (value.shape.kind == Kind.LIST and value.shape.children[0] is NOTHING):
-        if shape.kind != Kind.OPTIONAL or value.shape.kind != Kind.LIST:
-            return Zeros(shape)
+    if value.shape in (NOTHING, NONE) or (shape.kind == Kind.LIST and value.shape.children[0] is NOTHING):
+        return Zeros(shape)
     if shape.kind == Kind.OPTIONAL:
         if value.shape.kind != Kind.OPTIONAL:
             return Some(widen(value, shape.children[0]))

@@ -36,8 +36,8 @@ class Expression:
         cls, shape: Shape, operands: tuple[Expression, ...], key: Hashable, *fields: Any, fails: bool = False,
         slow: bool = False,
     ) -> Self:  # fmt: skip
-        key = (cls, shape, operands, key)
-        node: Self | None = _interned.get(key)
+        identity: Any = cls, shape, operands, key
+        node: Self | None = _interned.get(identity)
         if node is None:
             node = object.__new__(cls)
             for operand in operands:
@@ -46,7 +46,7 @@ class Expression:
             node.shape, node.operands, node.may_fail, node.is_costly = shape, operands, fails, fails or slow
             for name, field in zip(cls.__match_args__, fields, strict=False):
                 setattr(node, name, field)
-            node = _interned.setdefault(key, node)
+            node = _interned.setdefault(identity, node)
         return node
 
     def __repr__(self) -> str:

@@ -68,7 +68,7 @@ def name_of(function: Any) -> str:
 
 
 def _are_plain(symbols: tuple[Symbol, ...]) -> bool:
-    return all([type(symbol) is Known and symbol.python_type in PLAIN_TYPES for symbol in symbols])
+    return all(type(symbol) is Known and symbol.python_type in PLAIN_TYPES for symbol in symbols)
 
 
 def _fold(run: Run, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Symbol:
@@ -109,7 +109,9 @@ def call(run: Run, function: Symbol, /, *arguments: Symbol, **keywords: Symbol) 
 
 def handler_for(function: Any) -> Handler | None:
     owner = getattr(function, "__self__", None)
-    load_library(getattr(owner if isinstance(owner, type) else function, "__module__", None))
+    load_library(
+        "collections" if owner is dict else getattr(owner if isinstance(owner, type) else function, "__module__", None)
+    )
     return CALLABLES.get(function) if isinstance(function, type | FunctionType | BuiltinFunctionType) else None
 
 
@@ -142,9 +144,17 @@ def _call_object(run: Run, function: Any, arguments: tuple[Symbol, ...], keyword
             return _construct(run, function, arguments, keywords)
         if is_plain_exception(function) and not keywords:
             return Parts(function)
+    elif is_row_maker(function) and len(arguments) == len(function) and not keywords:
+        return Record(type(function), arguments, tuple(function))
     else:
         return call_method(run, Known(function), "__call__", *arguments, **keywords)
     raise Declined(f"it calls {name_of(function)}, which has no kernel")
+
+
+def is_row_maker(value: Any) -> bool:
+    """As `Row("name", "age")` is."""
+    is_row = isinstance(value, tuple) and "_columnar_form" in type(value).__dict__
+    return is_row and len(value) > 0 and all(type(name) is str for name in value)
 
 
 def _construct(run: Run, kind: Any, arguments: tuple[Symbol, ...], keywords: dict[str, Symbol]) -> Symbol:
@@ -163,17 +173,19 @@ def is_plain_exception(kind: Any) -> bool:
     return not any(isinstance(getattr(kind, name), FunctionType) for name in ("__init__", "__new__"))
 
 
+def _is_stock_method(kind: type, name: str) -> bool:
+    """Whether a named tuple or Row has this method from `tuple`, `namedtuple` or `Row`, and not from the user."""
+    member = getattr(kind, name, None)
+    if member is getattr(tuple, name, None):
+        return True
+    is_stock = "_columnar_form" in kind.__dict__ or getattr(member, "__module__", "") == "collections"
+    return is_stock and name in ("__getitem__", "__contains__", "_asdict", "_replace", "asDict")
+
+
 def find_method(kind: type, name: str) -> Handler | None:
     load_library(kind.__module__)
-    if kind not in PLAIN_TYPES:
-        if family(kind) is tuple and getattr(kind, name, None) is getattr(tuple, name, None):
-            kind = tuple
-        elif family(kind) is tuple and name in ("__getitem__", "__contains__", "_asdict", "_replace", "asDict"):
-            if (
-                "_columnar_form" in kind.__dict__
-                or getattr(getattr(kind, name, None), "__module__", "") == "collections"
-            ):
-                kind = tuple
+    if kind is not tuple and family(kind) is tuple and _is_stock_method(kind, name):
+        kind = tuple
     return METHODS.get((kind, name))
 
 
@@ -205,9 +217,8 @@ def _decline_use(target: Symbol, name: str) -> NoReturn:
 def get_attribute(run: Run, owner: Symbol, name: str) -> Symbol:
     def get(target: Symbol) -> Symbol:
         kind = type_of(target)
-        if kind not in PLAIN_TYPES and family(kind) is tuple:
-            if (found := _field(run, as_record(target), name)) is not None:
-                return found
+        if kind is not tuple and family(kind) is tuple and (found := _field(run, as_record(target), name)):
+            return found
         if find_method(kind, name):
             return Method(target, name)
         if handler := ATTRIBUTES.get((kind, name)):
@@ -294,9 +305,9 @@ def truth(run: Run, symbol: Symbol) -> Expression:
         if isinstance(value, Expression) and value.shape is tree.BOOL:
             return value
         kind = type_of(value)
-        if isinstance(value, Known) and not any(map(_is_python_method(kind), ("__bool__", "__len__"))):
-            if kind in PLAIN_TYPES or kind in (set, frozenset) or not hasattr(kind, "__bool__"):
-                return Known(bool(value.value))
+        is_native = kind in PLAIN_TYPES or not (hasattr(kind, "__bool__") or _is_python_method(kind)("__len__"))
+        if isinstance(value, Known) and is_native:
+            return Known(bool(value.value))
         if isinstance(value, Closure):
             return Known(True)
         if find_method(kind, "__bool__") or hasattr(kind, "__bool__") or not hasattr(kind, "__len__"):

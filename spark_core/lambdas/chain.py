@@ -10,7 +10,7 @@ from spark_core.expressions.builders import NO_ITEMS, let
 from spark_core.expressions.tree import NOTHING, Expression, If, Input, ListOf, Zeros
 
 from . import calls, library, sequences  # noqa: F401  (importing the library fills the tables)
-from .columns import lift, materialize
+from .columns import lift, list_expression, materialize
 from .declined import DeadEnd, Declined
 from .effects import check_unreached
 from .paths import nest
@@ -25,7 +25,7 @@ class Step(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`failed` are the input rows that CPython must run. If there are any, `origins` has each output row's input row."""
+    """CPython must run the input rows in `failed`. If there are any, `origins` has each output row's input row."""
 
     output: Batch
     failed: Indices
@@ -108,18 +108,19 @@ class _Attempt:
     def through(self, first: int, value: Symbol) -> Expression:
         """The list of what the steps from `first` on make of a value."""
         run = self.run
-        for self.position in range(first, len(self.steps)):
-            position, (kind, function) = self.position, self.steps[self.position]
+        for position, (kind, function) in enumerate(self.steps[first:], first):
+            self.position = position
             with _blaming(function):
                 result = calls.call(run, run.capture(function), value)
                 if kind == "filter":
                     run.keep(calls.truth(run, result))
-                elif kind == "flat_map":
-                    result = self.flatten(result)
+                else:
+                    value = self.flatten(result) if kind == "flat_map" else result
                 check_unreached(run)
-                if kind == "flat_map" and not isinstance(result, Record):
-                    return self.through_each(position + 1, sequences.list_expression(run, result))
-                value = value if kind == "filter" else result.parts[0] if kind == "flat_map" else result
+                if kind == "flat_map":
+                    if not isinstance(value, Record):
+                        return self.through_each(position + 1, list_expression(run, value))
+                    value = value.parts[0]
         self.has_ended = True
         with _blaming(self.steps[-1].function if self.steps else None):
             return ListOf((materialize(run, value),))
@@ -141,7 +142,7 @@ class _Attempt:
     def flatten(self, iterable: Symbol) -> Symbol:
         """A tuple of one item, for which the rows without any are dropped, or else the contents of a list."""
         run = self.run
-        items = run.narrow(sequences.consume(run, iterable, sequences.as_contents))
+        items = run.narrow(sequences.consume(run, iterable, sequences.as_contents, drains=True))
         if isinstance(items, Choice):
             filled = [
                 option for option in items.alternatives if not isinstance(option.value, Record) or option.value.parts

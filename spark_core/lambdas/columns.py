@@ -92,7 +92,9 @@ def materialize(run: Run, symbol: Symbol, exact: bool = False) -> Expression:
 
 def _list_of(items: Sequence[Expression]) -> Expression | None:
     shape = common_shape([item.shape for item in items])
-    return NO_ITEMS if not items else shape and ListOf(tuple([widen(item, shape) for item in items]))
+    if shape is None:
+        return None
+    return ListOf(tuple([widen(item, shape) for item in items])) if items else NO_ITEMS
 
 
 def list_expression(run: Run, sequence: Symbol, exact: bool = False) -> Expression:
@@ -132,9 +134,9 @@ def _one_of(run: Run, choice: Choice, exact: bool, as_lists: bool) -> Expression
     shape = common_shape([column.shape for _, column in kept])
     if not kept or shape is None:
         raise DeadEnd
-    if len(kept) == 2 and type(whole := kept[0][0]) is IsPresent and kept[1][1] is NO_VALUE:
-        if kept[0][1] is Present(whole.value) and len(choice.alternatives) == 2:
-            return whole.value
+    test = kept[0][0]
+    if type(test) is IsPresent and [column for _, column in kept] == [Present(test.value), NO_VALUE]:
+        return test.value
     result = widen(kept.pop()[1], shape)
     for flag, column in reversed(kept):
         result = choose(flag, widen(column, shape), result)

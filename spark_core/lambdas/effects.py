@@ -17,6 +17,7 @@ from .run import Run
 from .table import LIBRARIES
 from .values import SCALAR_TYPES, is_record_type
 
+HARMLESS_MODULES = {"datetime", "itertools", "json", "math", "re", "string"}
 # fmt: off
 HARMLESS_BUILTINS = {
     "ascii", "bin", "bytes", "callable", "complex", "format", "getattr", "hasattr", "hex", "isinstance", "issubclass",
@@ -24,7 +25,7 @@ HARMLESS_BUILTINS = {
 }
 CHANGES: dict[type, set[str]] = {
     list: {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "[]=", "+=", "*="},
-    dict: {"update", "setdefault", "pop", "popitem", "clear", "subtract", "[]=", "|=", "append", "extend", "add"},
+    dict: {"update", "setdefault", "pop", "popitem", "clear", "subtract", "[]=", "|="},
     set: {
         "add", "update", "discard", "remove", "pop", "clear", "difference_update", "intersection_update",
         "symmetric_difference_update", "|=", "&=", "-=", "^=",
@@ -76,6 +77,8 @@ class Screen:
             return
         self.seen.add(id(value))
         self.suspects.append(value)
+        if hasattr(type(value), "__next__"):
+            raise self.decline("it may advance an iterator that it has captured")
         if not callable(value) or _is_harmless(value):
             return
         if isinstance(value, MethodType):
@@ -102,11 +105,12 @@ class Screen:
         self.place = self.uses[use]
         for kind, changes in CHANGES.items():
             if isinstance(value, kind):
-                is_nested = use in ("append", "extend", "add") and kind is dict
-                if use in changes and not (is_nested and type(next(iter(value.values()), 0)) in SCALAR_TYPES):
+                if use in changes:
                     raise self.decline(f"it may change a {kind.__name__} that it has captured")
                 if use == "[]" and getattr(value, "default_factory", None):
                     raise self.decline("it may add to a defaultdict that it has captured")
+                items: Any = value.values() if isinstance(value, dict) else value
+                self.check(next(iter(items), None))  # the first stands for all
                 return
         if use in getattr(type(value), "_constant_attributes", ()):
             self.check(getattr(value, use))
@@ -130,16 +134,15 @@ def _is_harmless(value: Any) -> bool:
     if isinstance(value, type) and (is_record_type(value) or calls.is_plain_exception(value) or value in SCALAR_TYPES):
         return True
     module, name = getattr(value, "__module__", None), getattr(value, "__name__", "")
-    if module == "builtins" and (
-        name in HARMLESS_BUILTINS or isinstance(value, type) and issubclass(value, BaseException)
-    ):
+    is_exception = isinstance(value, type) and issubclass(value, BaseException)
+    if module == "builtins" and (name in HARMLESS_BUILTINS or is_exception):
         return True
     owner = getattr(value, "__objclass__", None) or type(getattr(value, "__self__", None))
-    if owner in SCALAR_TYPES or calls.handler_for(value) is not None:
+    if owner in SCALAR_TYPES or calls.handler_for(value) is not None or calls.is_row_maker(value):
         return True
     if module is None:
         module = (value.__self__ if owner is type else owner).__module__
-    return module in LIBRARIES and module not in ("operator", "_operator", "functools", "_functools", "collections")
+    return module.partition(".")[0] in HARMLESS_MODULES
 
 
 def check_unreached(run: Run) -> None:

@@ -6,7 +6,7 @@ import os
 from functools import partial
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, cast
 
 from . import calls, instructions, loops, sequences
 from .bytecode import Block, blocks_of, count_variables, line_at
@@ -86,7 +86,7 @@ class Frame:
 
     def locate(self, declined: Declined, offset: int) -> None:
         """Points at the innermost line that is the user's."""
-        if not declined.filename or is_library(declined.filename) and not is_library(self.code.co_filename):
+        if not declined.filename or (is_library(declined.filename) and not is_library(self.code.co_filename)):
             declined.filename, declined.line = self.code.co_filename, line_at(self.code, offset)
 
     def leave(self, value: Symbol) -> None:
@@ -147,8 +147,7 @@ def closure_of(run: Run, function: FunctionType) -> Closure:
 
 def bind(run: Run, closure: Closure, arguments: tuple[Symbol, ...], keywords: dict[str, Symbol]) -> list[Symbol]:
     code = closure.code
-    defaults, named_defaults, cells = (calls.contents_of(run, part) for part in closure.parts)
-    assert isinstance(defaults, Record) and isinstance(named_defaults, Record) and isinstance(cells, Record)
+    defaults, named_defaults, cells = (cast(Record, calls.contents_of(run, part)) for part in closure.parts)
     positional, names = code.co_argcount, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     extra = {name: value for name, value in keywords.items() if name not in names[code.co_posonlyargcount :]}
     fallbacks = dict(zip(reversed(names[:positional]), reversed(defaults.parts), strict=False))

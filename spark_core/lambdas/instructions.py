@@ -1,4 +1,4 @@
-"""What each instruction does to the current state. Anything that branches replaces that state, so none is held on to."""
+"""What each instruction does to the current state. Branching replaces that state, so it is never held on to."""
 
 from __future__ import annotations
 
@@ -334,7 +334,10 @@ def call_unpacked(frame: Frame, flags: int) -> None:
         raise Declined("the keywords of a call are not the same in every row")
     keywords = dict(zip(named.names, named.parts, strict=True))
     if isinstance(function, Known) and sequences.has_fixed_fields(function.value) and not keywords:
-        return _push(frame, sequences.make_record(run, function.value, arguments))
+        _push(frame, sequences.make_record(run, function.value, arguments))
+        return
+    if isinstance(function, Known) and calls.is_row_maker(function.value) and not keywords:
+        arguments = sequences.unpack(run, arguments, len(function.value), error=None)
     _push(frame, calls.call(run, function, *sequences.fixed(run, arguments, "arguments"), **keywords))
 
 

@@ -67,9 +67,9 @@ def run_loop(frame: Frame, head: Block) -> None:
                 raise Declined("it changes what it is iterating over") from None
             raise
 
-    if isinstance(iterable, Parts) and iterable.python_type is range and isinstance(iterable.parts[2], Known):
-        if not _is_simple(head):  # one that may stop early should not build the whole range first
-            over(_range_cursor(frame, *iterable.parts))
+    bounds = iterable.parts if isinstance(iterable, Parts) and iterable.python_type is range else ()
+    if bounds and isinstance(bounds[2], Known) and not _is_simple(head):
+        over(_range_cursor(frame, *bounds))  # it may stop early, so the whole range is not built first
     sequences.consume(run, iterable, over)
 
 
@@ -170,8 +170,9 @@ class _Repetition:
         try:
             for ref, tail in result.body.tails.items():
                 lists = []
-                for run.state in ends:
-                    lists.append((run.state.path, list_expression(run, run.state.heap.get(tail, EMPTY))))
+                for state in ends:
+                    run.state = state
+                    lists.append((state.path, list_expression(run, state.heap.get(tail, EMPTY))))
                     self.entry.sealed |= {sealed for sealed in run.state.sealed if sealed.birth < self.start}
                 shape = common_shape([items.shape for _, items in lists]) if lists else NO_ITEMS.shape
                 if shape is None or shape.kind != Kind.LIST:
@@ -211,7 +212,7 @@ class _Repetition:
     def blend(
         self, state: State, template: State, pick: Callable[[Expression, Expression], Expression]
     ) -> tuple[State, Blender]:
-        """`template` stands for the state at the start of any round. What it made itself is reached through variables."""
+        """`template` is the state at the start of any round. Its own references are reached through variables."""
         blender = Blender(self.run, state, template, pick)
         first_read = len(self.run.reads)
         blended = blender.states(self.entry.path, skipped=lambda ref: ref.birth > self.start)

@@ -25,6 +25,7 @@ from .values import (
     Value,
     as_record,
     as_scalar,
+    scalar,
     type_of,
 )
 
@@ -107,8 +108,7 @@ class Blender:
             return self.references(a, b)
         if isinstance(a, Value) and isinstance(b, Value):
             return b.with_parts(tuple([self.blend(x, y) for x, y in zip(a.parts, b.parts, strict=True)]))
-        assert isinstance(a, Expression) and isinstance(b, Expression)
-        return self.pick(a, b)
+        return self.pick(scalar(a), scalar(b))
 
     def alternatives(self, a: Symbol, b: Symbol) -> Symbol:
         first, second = (
@@ -165,7 +165,8 @@ class Blender:
         """Lists of different lengths as lists of any length, if their items have one shape."""
         current, lists = self.run.state, []
         try:
-            for side, self.run.state in ((a, self.a), (b, self.b)):
+            for side, state in ((a, self.a), (b, self.b)):
+                self.run.state = state
                 lists.append(list_expression(self.run, side, exact=True))
         except Declined:
             return a, b
@@ -221,7 +222,7 @@ def _merge_two(run: Run, a: State, b: State) -> State:
 
 
 def merge(run: Run, states: list[State]) -> State:
-    """One state for the rows of all. Those that parted last are joined first, which rebuilds the nesting of the source."""
+    """One state for the rows of all. Joining first those that parted last rebuilds the source's nesting."""
     states = list(states)
     while len(states) > 1:
         a, b = max(combinations(states, 2), key=lambda pair: shared_depth(pair[0].path, pair[1].path))

@@ -74,7 +74,8 @@ def unite(a: Path, b: Path) -> Path:
     """The rows of both. That is their common ancestor once every other row of it has failed."""
     depth = shared_depth(a, b)
     ancestor = a.lineage[depth - 1]
-    waiting, members = [a, b], []
+    waiting = [a, b]
+    members: list[Path] = []
     while waiting:
         path = waiting.pop()
         if path is ancestor:

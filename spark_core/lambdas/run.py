@@ -57,7 +57,7 @@ class Body:
 
 
 class Run:
-    """Library functions get a `Run` first. They may leave `state` with fewer rows, or raise `DeadEnd` if none is left."""
+    """What is given a `Run` may leave `state` with fewer rows, or raise `DeadEnd` if none is left."""
 
     def __init__(self) -> None:
         self.state = State(Path(None), [], [], {}, frozenset())
@@ -194,8 +194,8 @@ class Run:
     def cases(self, function: Callable[..., Symbol], *symbols: Symbol, read: bool = True) -> Symbol:
         """Applies a function to each combination of types. With `read`, it gets contents in place of references."""
         given = list(symbols)
-        for position, symbol in enumerate(given):
-            symbol = self.narrow(symbol)
+        for position, argument in enumerate(symbols):
+            symbol = self.narrow(argument)
             if read and type(symbol) is Ref:
                 symbol = self.narrow(self.read(symbol))
             given[position] = symbol

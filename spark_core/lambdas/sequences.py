@@ -54,8 +54,13 @@ def length_of(items: Sequence) -> Expression:
     return integer(len(items)) if isinstance(items, tuple) else LIST_LENGTH(items)
 
 
-def consume(run: Run, iterable: Symbol, use: Callable[[Sequence], Symbol], in_order: bool = True) -> Symbol:
-    """Calls `use` with the items, once for each type that the iterable has."""
+def consume(
+    run: Run, iterable: Symbol, use: Callable[[Sequence], Symbol], in_order: bool = True, drains: bool = False
+) -> Symbol:
+    """Calls `use` with the items, once for each type that the iterable has.
+
+    A generator is run to its end first, so it may change things outside itself only if the consumer `drains` it.
+    """
 
     def open_one(value: Symbol) -> Symbol:
         if isinstance(value, Ref):
@@ -70,7 +75,8 @@ def consume(run: Run, iterable: Symbol, use: Callable[[Sequence], Symbol], in_or
                 produced = value.produce(run, *value.parts)
             finally:
                 run.catcher = catcher
-            run.forbid_writes(mark, start)
+            if not drains:
+                run.forbid_writes(mark, start)
             return run.cases(open_one, produced, read=False)
         value, kind = as_record(value), calls.family(type_of(value))
         if kind in (set, frozenset):
@@ -103,20 +109,24 @@ def item_at(run: Run, items: Expression, position: Expression) -> Symbol:
 
 
 def unpack(
-    run: Run, iterable: Symbol, before: int, after: int | None = None, error: type[Exception] = ValueError
+    run: Run, iterable: Symbol, before: int, after: int | None = None, error: type[Exception] | None = ValueError
 ) -> Symbol:
-    """A tuple of the targets of `a, b = iterable`, or with `after` of `a, *rest, b = iterable`."""
+    """A tuple of the targets of `a, b = iterable`, or with `after` of `a, *rest, b = iterable`.
+
+    A row with the wrong number of items raises `error`, or without one fails.
+    """
 
     def split(items: Sequence) -> Symbol:
         count = before + (after or 0)
         rest: Sequence
         if isinstance(items, tuple):
             if len(items) < count or (after is None and len(items) > count):
-                run.throw(error)
+                run.throw(error) if error else run.fail()
             ends, rest = items[:before] + items[len(items) - (after or 0) :], items[before : len(items) - (after or 0)]
         else:
             length, wanted = LIST_LENGTH(items), integer(count)
-            run.raise_if(negate(EQUAL(length, wanted)) if after is None else LESS(length, wanted), error)
+            is_wrong = negate(EQUAL(length, wanted)) if after is None else LESS(length, wanted)
+            run.raise_if(is_wrong, error) if error else run.fail_if(is_wrong)
             ends = tuple([item_at(run, items, integer(at)) for at in (*range(before), *range(-(after or 0), 0))])
             rest = LIST_SLICE(items, integer(before), integer(-after) if after else length)
         return Record(tuple, ends if after is None else (*ends[:before], run.new(as_contents(rest)), *ends[before:]))

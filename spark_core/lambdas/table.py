@@ -13,9 +13,10 @@ from .values import Symbol
 
 F = TypeVar("F", bound=Callable[..., Symbol])
 
-# The library module for each module's callables and types, loaded on first use. Nothing in these has side effects.
+# The library module for each module's callables and types, loaded on first use.
 LIBRARIES = {"math": "maths", "operator": "functional", "_operator": "functional", "functools": "functional",
              "_functools": "functional", "itertools": "iteration", "string": "text",
+             "collections": "counters", "heapq": "counters",
              "re": "regexes", "json": "documents", "datetime": "dates"}  # fmt: skip
 
 
@@ -63,7 +64,7 @@ def attribute(kinds: type | tuple[type, ...], *names: str) -> Callable[[F], F]:
 
 
 def operation(operators: str, left: type | tuple[type, ...], right: type | tuple[type, ...]) -> Callable[[F], F]:
-    """For binary operators and comparisons, given as "+ -". The handler gets the operator first. `object` is any type."""
+    """For operators and comparisons, given as "+ -". The handler gets the operator first. `object` is any type."""
     return _register(
         OPERATIONS, [(sign, a, b) for sign in operators.split() for a in _each(left) for b in _each(right)]
     )

@@ -38,7 +38,7 @@ NAMES = {number: f"name {number}" for number in range(0, 200, 3)}
 CENTRES = [(0.0, 0.0), (5.0, 5.0), (-4.0, 1.0)]
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 Sale = namedtuple("Sale", "id name age amount city")
-WORD_COUNTS = Counter("the quick the".split())
+WORD_COUNTS = Counter(["the", "quick", "the"])
 
 
 class Broadcast:
@@ -106,7 +106,7 @@ def all_numbers(line):
 def bucket(age):
     if age < 0 or age > 150:
         return "invalid"
-    elif age < 18:
+    if age < 18:
         label = "child"
     elif 18 <= age < 65 and age % 2:
         label = "adult"
@@ -244,7 +244,7 @@ MAPS = [
     (INTS, lambda x: "even" if x % 2 == 0 else "odd"),
     (INTS, lambda x: (min(x, 10), max(0, x, -x), 0 < x <= 5, not x, x in (1, 2, 3), x in range(4), round(x, -1))),
     (INTS, lambda x: (NAMES.get(x, "?"), SHARED.value.get(x), x in SHARED.value, 1000 // x if x else None)),
-    (INTS, lambda x: (str(x), f"{x:05d}|{x:>8,}|{x:x}", "%d-%s-%5.1f%%" % (x, x, x), "{}:{n}".format(x, n=x + 1))),  # noqa: UP031
+    (INTS, lambda x: (str(x), f"{x:05d}|{x:>8,}|{x:x}", "%d-%s-%5.1f%%" % (x, x, x), f"{x}:{x + 1}")),
     (INTS, lambda x: [x] * 2 + [0]),
     (INTS, bucket),
     (INTS, is_prime),
@@ -252,7 +252,7 @@ MAPS = [
     (INTS, Scaler(3).scale),
     (INTS, functools.partial(operator.mul, 2)),
     (FLOATS, lambda x: (round(x), round(x, 2), int(x), math.floor(x), x // 2, x % 2, str(x), f"{x:.2f} {x:,.1%}")),
-    (FLOATS, lambda x: (math.log(abs(x) + 1), math.exp(-abs(x)), math.log(8 + x * x, 2), math.isnan(x))),
+    (FLOATS, lambda x: (math.log(abs(x) + 1), math.exp(-abs(x)), math.log(8 + x * x, 3), math.isnan(x))),
     (LINES, str.lower),
     (LINES, len),
     (LINES, lambda s: (s.strip(), s.upper(), s.title(), s[:3], s[-2:], s[::-1], s[1::2], s.replace("a", "AA"))),
@@ -314,7 +314,8 @@ CHAINS = [
     (DIRTY, [("map", parse_sale), ("filter", lambda sale: sale and sale.age > 30)]),
     (DIRTY, [("flat_map", parse_or_nothing)]),
     (DIRTY, [("flat_map", parse_lazily)]),
-    (DIRTY, [("map", lambda s: s.split(",")), ("filter", lambda f: len(f) > 2 and f[2].isdigit()), ("map", lambda f: int(f[2]))]),
+    (DIRTY, [("map", lambda s: s.split(",")), ("filter", lambda f: len(f) > 2 and f[2].isdigit()),
+             ("map", lambda f: int(f[2]))]),
     (INTS[:50], [("flat_map", range), ("flat_map", lambda x: (x, -x))]),
     (GROUPS, [("flat_map", contributions)]),
     (GROUPS, [("flat_map", lambda kv: ((kv[0], v) for v in kv[1]))]),

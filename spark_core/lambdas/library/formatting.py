@@ -40,16 +40,16 @@ def to_text(run: Run, value: Symbol = NO_TEXT, /) -> Symbol:
 
 
 def _prints_plainly(kind: type) -> bool:
-    return kind.__str__ is object.__str__
+    return not any("__str__" in base.__dict__ for base in kind.__mro__[:-1])
 
 
 @compiles(repr)
 def represent(run: Run, value: Symbol, /) -> Symbol:
     kind, record = type_of(value), as_record(value)
-    if kind is not tuple and isinstance(record, Record) and family(kind) is tuple:
-        if record.names or kind.__repr__.__module__ == "collections":
-            names = record.names or kind._fields  # type: ignore[attr-defined]
-            return _enclose(run, f"{kind.__name__}(", [f"{name}=" for name in names], record.parts, ")")
+    is_named = kind is not tuple and family(kind) is tuple
+    if is_named and isinstance(record, Record) and (record.names or kind.__repr__.__module__ == "collections"):
+        names = record.names or kind._fields  # type: ignore[attr-defined]
+        return _enclose(run, f"{kind.__name__}(", [f"{name}=" for name in names], record.parts, ")")
     return call_method(run, value, "__repr__")
 
 

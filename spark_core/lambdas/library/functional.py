@@ -61,7 +61,7 @@ def get_attributes(run: Run, getter: Symbol, value: Symbol, /) -> Symbol:
 @method(operator.methodcaller, "__call__", raw=True)
 def call_named_method(run: Run, caller: Symbol, value: Symbol, /) -> Symbol:
     maker, arguments = known(caller, "a methodcaller").__reduce__()
-    name, *arguments = (*getattr(maker, "args", ()), *arguments)
+    name, *arguments = list(getattr(maker, "args", [])) + list(arguments)
     keywords = {key: run.capture(given) for key, given in getattr(maker, "keywords", {}).items()}
     return call(run, get_attribute(run, value, name), *map(run.capture, arguments), **keywords)
 

@@ -82,7 +82,8 @@ def _zip_items(run: Run, strict: Symbol, *iterables: Symbol) -> Symbol:
             run.fail_if(truth(run, operate(run, "!=", lengths[0], other)))
         sizes = [len(items) for items in lists if isinstance(items, tuple)]
         if len(sizes) == len(lists) or 0 in sizes:
-            return Record(list, tuple(Record(tuple, row) for row in zip(*[() if 0 in sizes else x for x in lists])))
+            rows = zip(*[items if isinstance(items, tuple) else () for items in lists], strict=False)
+            return Record(list, tuple(Record(tuple, row) for row in rows))
         if sizes and not any(type_of(iterable) is range for iterable in iterables):
             # Names or weights are zipped with a list that hardly ever has fewer, and fixed items are much faster.
             lists = tuple(items if isinstance(items, tuple) else _first(run, items, min(sizes)) for items in lists)
@@ -206,7 +207,7 @@ def _ordered_pairs(items: list[Any]) -> Iterator[Any]:
 
 def _neighbours(iterable: Iterable[Any]) -> Iterator[Any]:
     items = list(iterable)
-    yield from zip(items, items[1:], strict=False)
+    yield from zip(items, items[1:], strict=False)  # noqa: RUF007  (this stands in for `pairwise`)
 
 
 def _islice(iterable: Iterable[Any], start: int, stop: int) -> Iterator[Any]:

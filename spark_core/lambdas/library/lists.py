@@ -67,7 +67,7 @@ def items_of(run: Run, sequence: Symbol) -> Sequence:
 @compiles(list, raw=True)
 @method(list, "copy", raw=True)
 def to_list(run: Run, iterable: Symbol = NO_ITEMS, /) -> Symbol:
-    return run.new(consume(run, iterable, as_contents), list)
+    return run.new(consume(run, iterable, as_contents, drains=True), list)
 
 
 @compiles(tuple, raw=True)
@@ -126,7 +126,7 @@ def cut(run: Run, items: Sequence, start: Symbol, stop: Symbol, step: Symbol) ->
         return part
     positions = call(run, Known(range), Known(0), length_of(part), Known(abs(stride)))
     picked = consume(
-        run, positions, lambda all: as_contents(map_items(run, all, lambda at: item_at(run, part, scalar(at))))
+        run, positions, lambda each: as_contents(map_items(run, each, lambda at: item_at(run, part, scalar(at))))
     )
     return list_expression(run, picked)
 

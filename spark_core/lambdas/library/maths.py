@@ -29,8 +29,8 @@ for _real, _function in (
 ):
     compiles(_real)(lambda run, x, y, /, *, _f=_function: run.compute(_f, as_float(run, x), as_float(run, y)))
 
-for _real, _factor in ((math.radians, math.pi / 180), (math.degrees, 180 / math.pi)):
-    compiles(_real)(lambda run, x, /, *, _c=Constant(_factor, FLOAT): f.FLOAT_MULTIPLY(as_float(run, x), _c))
+for _converter, _factor in ((math.radians, math.pi / 180), (math.degrees, 180 / math.pi)):
+    compiles(_converter)(lambda run, x, /, *, _c=_factor: f.FLOAT_MULTIPLY(as_float(run, x), Constant(_c, FLOAT)))
 
 
 def _logarithm(run: Run, x: Symbol) -> Expression:

@@ -40,9 +40,9 @@ def as_float(run: Run, number: Symbol, exactly: bool = False) -> Expression:
     """With `exactly`, rows fail whose integer has more digits than a float."""
     if type_of(number) not in INTEGERS:
         return run.throw(TypeError) if type_of(number) in (NoneType, str) else scalar(number, FLOAT)
-    if isinstance(number, Known | Constant) and abs(number.value) < 2**1000:
-        if not exactly or float(number.value) == number.value:
-            return Constant(float(number.value), FLOAT)
+    is_constant = isinstance(number, Known | Constant) and abs(value := number.value) < 2**1000
+    if is_constant and (not exactly or float(value) == value):
+        return Constant(float(value), FLOAT)
     return run.compute(f.INT_TO_EXACT_FLOAT if exactly else f.INT_TO_FLOAT, as_int(run, number))
 
 

@@ -1,5 +1,6 @@
 """The methods of strings."""
 
+from spark_core.expressions import Function
 from spark_core.expressions import functions as f
 from spark_core.expressions import python as py
 from spark_core.expressions.builders import both, choose, either, integer, negate
@@ -28,9 +29,9 @@ def as_text(run: Run, value: Symbol) -> Expression:
 def concatenate(run: Run, parts: list[Expression]) -> Expression:
     merged: list[Expression] = []
     for part in parts:
-        if merged and isinstance(part, Constant) and isinstance(merged[-1], Constant):
-            part = Constant(merged.pop().value + part.value, STR)  # type: ignore[attr-defined]
-        if part is not EMPTY_TEXT:
+        if merged and isinstance(part, Constant) and isinstance(last := merged[-1], Constant):
+            merged[-1] = Constant(last.value + part.value, STR)
+        elif part is not EMPTY_TEXT:
             merged.append(part)
     return run.compute(f.STR_CONCAT, *merged) if len(merged) > 1 else merged[0] if merged else EMPTY_TEXT
 
@@ -165,7 +166,7 @@ def replace(run: Run, text: Symbol, old: Symbol, new: Symbol, count: Symbol = AL
     return run.compute(py.STR_REPLACE, scalar(text), as_text(run, old), as_text(run, new), as_int(run, count))
 
 
-def _has_at_end(run: Run, text: Symbol, affixes: Symbol, function: f.Function) -> Expression:
+def _has_at_end(run: Run, text: Symbol, affixes: Symbol, function: Function) -> Expression:
     found: Expression = FALSE
     for affix in fixed(run, affixes, "affixes") if type_of(affixes) is tuple else (affixes,):
         part = scalar(run.narrow(affix), STR) if affix is not affixes else as_text(run, affix)
@@ -190,7 +191,7 @@ def remove_suffix(run: Run, text: Symbol, suffix: Symbol, /) -> Symbol:
     return run.compute(py.STR_SLICE, scalar(text), ZERO, choose(is_there, stop, END))
 
 
-def _find(run: Run, function: f.Function, text: Symbol, part: Symbol, start: Symbol, stop: Symbol) -> Expression:
+def _find(run: Run, function: Function, text: Symbol, part: Symbol, start: Symbol, stop: Symbol) -> Expression:
     wanted = as_text(run, part)
     if is_none(start) and is_none(stop):
         return run.compute(function, scalar(text), wanted)
@@ -226,8 +227,11 @@ def pad(run: Run, text: Expression, width: Symbol, fill: Symbol, side: str) -> E
         before = operate(run, "+", operate(run, "//", missing, Known(2)), odd)
         after = operate(run, "-", missing, before)
     else:
-        before, after = (None, missing) if side == "<" else (missing, None)
-    left, right = (run.compute(f.STR_REPEAT, scalar(fill), scalar(n)) if n else EMPTY_TEXT for n in (before, after))
+        before, after = (ZERO, missing) if side == "<" else (missing, ZERO)
+    left, right = (
+        EMPTY_TEXT if count is ZERO else run.compute(f.STR_REPEAT, scalar(fill), scalar(count))
+        for count in (before, after)
+    )
     if side != "=":
         return concatenate(run, [left, text, right])
     signs = f.BOOL_TO_INT(_has_at_end(run, text, Known(("+", "-")), f.STR_STARTS_WITH))
