@@ -76,6 +76,7 @@ def test_times_with_a_zone_stay_out_of_columns():
         lambda t: (*t.date().isocalendar(), t.date().year, date.fromordinal(t.toordinal() + 1)),
         lambda t: (str(t), t.isoformat(), t.date().isoformat(), f"{t:%Y-%m} {t.date()}", t.isoformat(" ", "seconds")),
         lambda t: t.strftime("%y %b %B %a %A %I %p %j %u %w %U %W %V %G %f %e %-d %-j %F %T %D %% é%z%Z"),
+        lambda t: (datetime.combine(t.date(), datetime.max.time()), datetime.combine(t, START.time())),
         lambda t: (t - START, (t - START).days, t < START, t.date() >= START.date(), t == t.date(), max(t, START)),
         lambda t: (t + timedelta(days=1), t.date() - timedelta(t.weekday(), 5), t.date() - date(2000, 1, 1)),
         lambda t: (t.replace(minute=0, second=0, microsecond=0), t.date().replace(day=1), date(t.year, t.month, 1)),

@@ -108,6 +108,7 @@ def test_members(function):
         [("map", or_none), ("filter", lambda e: e is not None), ("map", lambda e: e["id"])],
         [("map", or_none), ("filter", bool), ("flat_map", lambda e: e["items"]), ("map", lambda i: (i["sku"], i["n"]))],
         [("map", or_empty), ("filter", lambda e: e.get("type") == "view"), ("flat_map", lambda e: e["tags"])],
+        [("map", or_empty), ("filter", lambda e: e != {}), ("map", lambda e: e["id"])],
         [("flat_map", lambda s: s.split("~")), ("map", or_empty), ("map", lambda e: e.get("id", -1))],
     ],
 )

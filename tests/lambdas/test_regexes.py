@@ -111,6 +111,7 @@ def host_or_default(line):
         lambda s: re.findall(r"(\w+)@(\w+)\.(?:com|org)", s, re.IGNORECASE | re.MULTILINE),
         lambda s: re.sub(r"(?P<y>\d{4})-(\d\d)-(\d\d)(x)?", r"\3/\2/\g<y>\4\n", s),
         lambda s: (re.sub(r"\d+", lambda m: str(len(m.group())), s), re.subn(r"\s+", s[:1], s)),
+        lambda s: LOG.match(s) != None,  # noqa: E711
         lambda s: re.split(r"([,.])\s*", s, maxsplit=3),
         lambda s: re.compile(r"\# (\w+)  # a tag", re.VERBOSE).findall(s),
         lambda s: (re.search(re.escape("a/é."), s) is not None, not re.fullmatch(r"\s*", s)),

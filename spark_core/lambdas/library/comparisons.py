@@ -114,6 +114,9 @@ def compare_sequences(run: Run, sign: str, left: Symbol, right: Symbol) -> Symbo
 @operation("== !=", dict, dict)
 def compare_dicts(run: Run, sign: str, left: Symbol, right: Symbol) -> Symbol:
     a, b = as_record(left), as_record(right)
+    for one, other in ((a, b), (b, a)):
+        if isinstance(other, Record) and not other.parts:
+            return negate(truth(run, one)) if sign == "==" else truth(run, one)
     if not (isinstance(a, Record) and isinstance(b, Record)):
         refuse_operands(run, sign, a, b)
     if set(a.names) != set(b.names):

@@ -153,6 +153,13 @@ def new_datetime(
     return _from_parts(run, datetime, dict(parts), _offset_of(tzinfo))
 
 
+@compiles(datetime.combine)
+def combine(run: Run, day: Symbol, clock: Symbol, /) -> Symbol:
+    start = _moment(Known(datetime.combine(EPOCH, known(clock, "a time of day"))))
+    midnight = run.compute(f.INT_MULTIPLY, _days(day), integer(DAY))
+    return start._replace(wall=run.compute(f.INT_ADD, midnight, start.wall)).symbol()
+
+
 @compiles(timezone)
 def new_zone(run: Run, offset: Symbol) -> Symbol:
     raise Declined("a time zone is not the same in every row")

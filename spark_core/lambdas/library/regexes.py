@@ -254,6 +254,12 @@ method(re.Match, "__bool__")(lambda run, match: YES)
 attribute(re.Match, "string")(lambda run, match: _match(match).parts[0])
 
 
+@operation("== !=", re.Match, NoneType)
+@operation("== !=", NoneType, re.Match)
+def compare_with_none(run: Run, sign: str, a: Symbol, b: Symbol) -> Symbol:
+    return Known(sign == "!=")
+
+
 @method(re.Match, "group")
 def group(run: Run, symbol: Symbol, /, *names: Symbol) -> Symbol:
     match = _match(symbol)
