@@ -5,10 +5,10 @@ from libc.string cimport memcpy
 
 from .intrinsics cimport bytes_between, bytes_equal, bytes_not_ascii, trailing_zeros
 from .kernel cimport (
-    MAX_TEXT, UNSURE, Frame, TextWriter, ViewList, add_view, clear_view, close_text, close_views, finish_text, ints,
-    kernel, ranges, report, reserve_text, reserve_views, total_bytes, views,
+    MAX_TEXT, RAISED, UNSURE, Frame, TextWriter, ViewList, add_view, clear_view, close_text, close_views, finish_text,
+    ints, kernel, ranges, report, reserve_text, reserve_views, total_bytes, views,
 )
-from .rows cimport Range
+from .rows cimport INTS, Range, Rows, new_column, new_rows
 from .utf8 cimport find_bytes, find_last_bytes, is_line_break, is_space, point_at, point_size
 from .views cimport View, point_view, view_data
 
@@ -105,18 +105,23 @@ cdef int first_words(Frame f, int64_t row, const char* data, int64_t length, Vie
     return some_words(f, data, length, ints(f.inputs[1])[row], items)
 
 
+cdef inline uint64_t separators_in(const char* data, int64_t length, uint8_t separator) noexcept nogil:
+    """A bit for each of the first 64 bytes."""
+    cdef uint64_t hits = 0
+    cdef int part
+    for part in range(0, 64, 16):
+        hits |= <uint64_t>bytes_equal(data + part, separator) << part
+    return hits & low_bits(length)
+
+
 cdef inline int fields(Frame f, int64_t row, const char* data, int64_t length, ViewList* items) except -1 nogil:
     """For a separator of one byte."""
     cdef uint8_t separator = f.option
     cdef int64_t at = 0, start = 0, end
     cdef uint64_t hits
     cdef View* out
-    cdef int part
     while True:
-        hits = 0
-        for part in range(0, 64, 16):
-            hits |= <uint64_t>bytes_equal(data + at + part, separator) << part
-        hits &= low_bits(length - at)
+        hits = separators_in(data + at, length - at, separator)
         reserve_views(f, items, 65)
         out = items.data + items.count
         while hits:
@@ -193,6 +198,53 @@ cdef int split_fields(Frame f) except -1 nogil:
     return split_each(f, fields)
 
 
+cdef int find_field_ends(Frame f) except -1 nogil:
+    """Where each field of `split_fields` ends, which is all that it takes to count them and to pick a few."""
+    cdef const View* texts = views(f.inputs[0])
+    cdef Range* out = ranges(f.outputs[0])
+    cdef Rows* found = new_rows(0, 1, f.scratch)
+    cdef int64_t i, at, length, first, count = 0, capacity = 8 * f.length + 65
+    cdef int64_t* ends = <int64_t*>new_column(found.columns, INTS, capacity, f.scratch)
+    cdef uint8_t separator = f.option
+    cdef const char* data
+    cdef uint64_t hits
+    for i in range(f.length):
+        data, length, first, at = view_data(texts + i), texts[i].length, count, 0
+        while True:
+            if count + 65 > capacity:
+                capacity *= 3
+                ends = <int64_t*>memcpy(new_column(found.columns, INTS, capacity, f.scratch), ends, count * 8)
+            hits = separators_in(data + at, length - at, separator)
+            while hits:
+                ends[count] = at + trailing_zeros(hits)
+                count, hits = count + 1, hits & (hits - 1)
+            at += 64
+            if at >= length:
+                break
+        ends[count], count = length, count + 1
+        out[i] = Range(first, count - first)
+    found.length, f.outputs[0].items = count, found
+    return 0
+
+
+cdef int field_at(Frame f) except -1 nogil:
+    cdef const View* texts = views(f.inputs[0])
+    cdef const Range* lists = ranges(f.inputs[1])
+    cdef const int64_t* ends = ints(f.inputs[1].items.columns[0])
+    cdef const int64_t* wanted = ints(f.inputs[2])
+    cdef View* out = views(f.outputs[0])
+    cdef int64_t i, position, start, length = f.length
+    for i in range(length):
+        position = wanted[i] + (lists[i].length if wanted[i] < 0 else 0)
+        if <uint64_t>position < lists[i].length and ends[lists[i].start + position] <= texts[i].length:
+            start = ends[lists[i].start + position - 1] + 1 if position else 0
+            point_view(out + i, view_data(texts + i) + start, ends[lists[i].start + position] - start)
+        else:
+            clear_view(out + i)
+            report(f, i, RAISED)
+    return 0
+
+
 cdef int split_otherwise(Frame f) except -1 nogil:
     return split_each(f, <Splitter>f.option)
 
@@ -254,7 +306,12 @@ def split_at_byte(uint8_t separator):
     return kernel(split_fields, separator)
 
 
+def field_ends_at_byte(uint8_t separator):
+    return kernel(find_field_ends, separator)
+
+
 KERNELS = {
+    "str.field": kernel(field_at),
     "str.words": kernel(split_words),
     "str.first_words": kernel(split_otherwise, <int64_t>first_words),
     "str.split": kernel(split_otherwise, <int64_t>first_fields),

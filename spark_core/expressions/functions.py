@@ -66,6 +66,7 @@ STR_REPEAT = declare("str.repeat", (STR, INT), STR, may_fail=True)
 STR_REVERSE = declare("str.reverse", (STR,), STR)
 STR_CHARACTERS = declare("str.characters", (STR,), STRS)
 STR_SPLIT_AT_BYTE = Function("str.split_at_byte", (STR,), STRS, splitting.split_at_byte)
+STR_FIELD_ENDS = Function("str.field_ends", (STR,), INTS, splitting.field_ends_at_byte)
 STR_TRANSLATE = Function("str.translate", (STR,), STR, letters.Translate)
 
 LIST_LENGTH = declare("list.length", None, INT, cheap=True)

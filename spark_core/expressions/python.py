@@ -4,7 +4,7 @@ from functools import partial
 
 from spark_core._kernels import arithmetic, letters, numerals, ranking, strings
 
-from .functions import FLOATS, STRS, declare, first_shape
+from .functions import FLOATS, INTS, STRS, declare, first_shape
 from .registry import Function
 from .tree import BOOL, FLOAT, INT, STR
 
@@ -45,6 +45,7 @@ STR_TO_FLOAT = declare("str.to_float", (STR,), FLOAT, raises=ValueError)
 STR_TO_POINT = declare("str.to_point", (STR,), INT, raises=TypeError)
 STR_FROM_POINT = declare("str.from_point", (INT,), STR, may_fail=True)
 STR_ITEM = declare("str.item", (STR, INT), STR, raises=IndexError)
+STR_FIELD = declare("str.field", (STR, INTS, INT), STR, raises=IndexError)  # given the ends of the fields
 STR_SLICE = declare("str.slice", (STR, INT, INT), STR)
 STR_COUNT = declare("str.count", (STR, STR), INT)
 STR_REPLACE = declare("str.replace", (STR, STR, STR, INT), STR)

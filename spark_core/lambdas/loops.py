@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from spark_core.columnar import Kind
 from spark_core.expressions.builders import NO_ITEMS, choose, common_shape, field, integer, widen
-from spark_core.expressions.functions import INT_ADD, LESS, LIST_LENGTH
+from spark_core.expressions.functions import INT_ADD, LESS
 from spark_core.expressions.tree import FALSE, TRUE, Expression, FlatMap, Loop, Struct, Undefined, Variable, Zeros
 
 from . import sequences
@@ -88,7 +88,7 @@ def _list_cursor(frame: Frame, items: Expression) -> Cursor:
     def take(position: Symbol) -> tuple[Symbol, Symbol]:
         return sequences.item_at(frame.run, items, scalar(position)), INT_ADD(scalar(position), integer(1))
 
-    return Cursor(Known(0), lambda position: LESS(scalar(position), LIST_LENGTH(items)), take)
+    return Cursor(Known(0), lambda position: LESS(scalar(position), sequences.length_of(items)), take)
 
 
 def _range_cursor(frame: Frame, start: Symbol, stop: Symbol, step: Symbol) -> Cursor:

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 from spark_core.columnar import Kind
 from spark_core.expressions import tree
 from spark_core.expressions.builders import common_shape, concatenate, integer, negate
-from spark_core.expressions.functions import EQUAL, LESS, LIST_LENGTH
-from spark_core.expressions.python import LIST_ITEM, LIST_SLICE
-from spark_core.expressions.tree import Expression, ListOf
+from spark_core.expressions.functions import EQUAL, LESS, LIST_LENGTH, STR_FIELD_ENDS, STR_SPLIT_AT_BYTE
+from spark_core.expressions.python import LIST_ITEM, LIST_SLICE, STR_FIELD
+from spark_core.expressions.tree import Call, Expression, ListOf
 
 from . import calls
 from .columns import lift, list_expression, materialize
@@ -50,8 +50,20 @@ def as_column(run: Run, items: Sequence) -> Expression:
     return list_expression(run, Record(list, items)) if isinstance(items, tuple) else items
 
 
+def field_ends(items: Expression) -> Call | None:
+    """For the fields of a delimited line, where they end. With that, those that nobody reads are never made."""
+    if type(items) is Call and items.function is STR_SPLIT_AT_BYTE and items.constants != (ord(" "),):
+        return STR_FIELD_ENDS(*items.arguments, constants=items.constants)
+    return None
+
+
 def length_of(items: Sequence) -> Expression:
-    return integer(len(items)) if isinstance(items, tuple) else LIST_LENGTH(items)
+    return integer(len(items)) if isinstance(items, tuple) else LIST_LENGTH(field_ends(items) or items)
+
+
+def indexing(items: Expression, position: Expression) -> Call:
+    ends = field_ends(items)
+    return STR_FIELD(ends.arguments[0], ends, position) if ends else LIST_ITEM(items, position)
 
 
 def consume(
@@ -105,7 +117,7 @@ def fixed(run: Run, iterable: Symbol, what: str) -> tuple[Symbol, ...]:
 
 def item_at(run: Run, items: Expression, position: Expression) -> Symbol:
     """A row fails if its list has no such position."""
-    return lift(run, run.record(LIST_ITEM(items, position)))
+    return lift(run, run.record(indexing(items, position)))
 
 
 def unpack(
@@ -124,7 +136,7 @@ def unpack(
                 run.throw(error) if error else run.fail()
             ends, rest = items[:before] + items[len(items) - (after or 0) :], items[before : len(items) - (after or 0)]
         else:
-            length, wanted = LIST_LENGTH(items), integer(count)
+            length, wanted = length_of(items), integer(count)
             is_wrong = negate(EQUAL(length, wanted)) if after is None else LESS(length, wanted)
             run.raise_if(is_wrong, error) if error else run.fail_if(is_wrong)
             ends = tuple([item_at(run, items, integer(at)) for at in (*range(before), *range(-(after or 0), 0))])

@@ -58,7 +58,8 @@ TEMPLATES = {
         (<bool> & <bool>); (set(<strs>) <= set(<strs>))""",
     "str": """""; "a"; ","; (<str> + <str>); (<str> * <small>); <str>[<int>]; <str>[<int>:]; <str>[<small>:<int>]
         <str>[::-1]; <str>[<small>::-2]; <str>.lower(); <str>.upper(); <str>.title(); <str>.strip()
-        <str>.rstrip("aé "); <str>.replace(<str>, <str>); <str>.join(<strs>); <strs>[<small>]; str(<any>)
+        <str>.rstrip("aé "); <str>.replace(<str>, <str>); <str>.join(<strs>); <strs>[<small>]
+        <str>.split(",")[<small>]; str(<any>)
         repr(<str>); (<str> or <str>); f"{<number>}:{<str>:>4}"; f"{<number>:+08.2f}"; f"{<int>:,}"
         ("%s|%3d" % (<any>, <number>)); max(<strs>); "{1}{0:^5}".format(<str>, <maybe>)
         <str>.partition(<str>)[<small>]; <str>.rpartition(",")[0]; <pair>[1]; <str>.zfill(5)

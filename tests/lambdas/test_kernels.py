@@ -82,6 +82,11 @@ def test_splitting_at_every_alignment():
     )
 
 
+def test_picking_fields_of_long_lines():
+    lines = [",".join("x" * chance.randrange(20) for _ in range(2 + n % 90)) for n in range(3000)]
+    assert failed_rows([("map", lambda s: s.split(",")), ("map", lambda f: (len(f), f[0], f[1], f[-1]))], lines) == []
+
+
 def test_sets_are_iterated_in_the_order_of_hash_seed_zero():
     script = """if True:
         import random

@@ -21,6 +21,7 @@ from ..sequences import (
     consume,
     extend,
     filter_items,
+    indexing,
     item_at,
     join_contents,
     length_of,
@@ -149,7 +150,8 @@ def get_item(run: Run, sequence: Symbol, index: Symbol) -> Symbol:
     if isinstance(items, tuple) and (isinstance(index, Known) or not items):
         at = known(position, "") if items else 0
         return items[at] if -len(items) <= at < len(items) else run.throw(IndexError)
-    return lift(run, run.compute(py.LIST_ITEM, as_column(run, items), position))
+    item = indexing(as_column(run, items), position)
+    return lift(run, run.compute(item.function, *item.arguments))
 
 
 @operation("+", list, list)

@@ -9,7 +9,7 @@ from spark_core.expressions.tree import FALSE, INT, NOTHING, STR, Constant, Expr
 from ..calls import call, call_method, operate
 from ..declined import Declined
 from ..run import Run
-from ..sequences import Sequence, as_column, consume, fixed, length_of, map_items
+from ..sequences import Sequence, as_column, consume, field_ends, fixed, length_of, map_items
 from ..table import compiles, method, operation
 from ..values import NONE, Items, Known, NoneType, Record, Symbol, is_none, known, scalar, type_of
 from .lists import END, bounds, cut, is_slice, slice_parts
@@ -37,6 +37,8 @@ def concatenate(run: Run, parts: list[Expression]) -> Expression:
 
 
 def _new_list(run: Run, items: Expression) -> Symbol:
+    if ends := field_ends(items):
+        run.record(ends)
     return run.new(Items(list, items))
 
 
