@@ -16,6 +16,7 @@ from .views cimport View, point_view, view_data
 
 cdef enum:
     STRIDE = 64
+    STRETCH = 64 * STRIDE
 
 
 cdef int64_t first_invalid(const uint8_t* data, int64_t length) noexcept nogil:
@@ -42,6 +43,31 @@ cdef int64_t first_invalid(const uint8_t* data, int64_t length) noexcept nogil:
                     return at
             at += size
     return length
+
+
+cdef inline int64_t find_line_endings(const char* data, int64_t length, uint32_t* found, uint32_t* high) noexcept nogil:
+    """Writes the offsets of each LF and CR, four at a time whether or not there are so many: a loop that stopped
+    at the last would be mispredicted in every block.
+    """
+    cdef int64_t block = 0, count = 0, part, written, k
+    cdef uint64_t endings
+    cdef uint32_t not_ascii = 0
+    while block < length:
+        endings = 0
+        for part in range(0, STRIDE, 16):
+            endings |= <uint64_t>(bytes_equal(data + block + part, 10) | bytes_equal(data + block + part, 13)) << part
+            not_ascii |= bytes_not_ascii(data + block + part)
+        while True:
+            written = count
+            for k in range(4):
+                found[written + k] = block + trailing_zeros(endings | <uint64_t>1 << 63)
+                count += endings != 0
+                endings &= endings - 1
+            if not endings:
+                break
+        block += STRIDE
+    high[0] |= not_ascii
+    return count
 
 
 cdef class Text:
@@ -78,28 +104,22 @@ cdef class Text:
     cdef int split_at_line_endings(self, bint is_last) except -1 nogil:
         """A line ends at LF, CRLF or CR."""
         cdef const char* data = self.data
-        cdef int64_t block = 0, start = 0, at, part, count = 0
+        cdef int64_t stretch = 0, start = 0, count = 0, at, endings, i
         cdef int64_t end = self.length - (not is_last and self.length > 0 and data[self.length - 1] == b"\r")
-        cdef uint64_t endings
+        cdef uint32_t found[STRETCH + 4]
         cdef uint32_t high = 0
-        cdef View* views = NULL
-        while block < end:
-            if (count + STRIDE) * <int64_t>sizeof(View) > self.views.capacity:
-                self.count = count
-                self.make_room()
-                views = <View*>self.views.data
-            endings = 0
-            for part in range(0, STRIDE, 16):
-                endings |= <uint64_t>(bytes_equal(data + block + part, 10) | bytes_equal(data + block + part, 13)) << part
-                high |= bytes_not_ascii(data + block + part)
-            while endings:
-                at = block + trailing_zeros(endings)
-                endings &= endings - 1
+        cdef View* views
+        while stretch < end:
+            endings = find_line_endings(data + stretch, min(<int64_t>STRETCH, end - stretch), found, &high)
+            self.views.reserve((count + endings) * sizeof(View), count * sizeof(View))
+            views = <View*>self.views.data
+            for i in range(endings):
+                at = stretch + found[i]
                 if start <= at < end:
                     point_view(views + count, data + start, at - start)
                     count += 1
                     start = at + 1 + (data[at] == b"\r" and data[at + 1] == b"\n")
-            block += STRIDE
+            stretch += STRETCH
         self.count, self.used, self.is_ascii = count, start, not high
         return 0
 
@@ -131,6 +151,7 @@ cdef class Text:
         cdef int64_t size = len(delimiter) if delimiter else 0, valid
         with nogil:
             memset(self.data + self.length, 0, STRIDE)
+            self.views.reserve(self.length // 2, 0)  # a guess that spares most of the growing
             if ending:
                 self.split_at(ending, size)
             else:

@@ -12,6 +12,7 @@ from .views cimport view_data
 cdef enum:
     INSERTION_ROWS = 24
     MAX_DIGIT_BITS = 13  # the counters stay in the L1 cache
+    SEARCH_ROWS = 256
     WORD_BYTES = 7  # of a string; the eighth says how many were left, so that "a" sorts before "a\0"
 
 
@@ -187,38 +188,52 @@ def rows_beyond(Batch keys not None, Batch bound not None, bint above):
     return kept
 
 
+cdef int64_t settle_tie(
+    const Rows* bounds, int64_t low, int64_t high, const Rows* keys, int64_t row, bint isolate
+) noexcept nogil:
+    """The bucket of a key whose first word is that of the bounds `low:high`."""
+    cdef int64_t middle
+    while low < high:
+        middle = (low + high) // 2
+        if compare_rows(bounds, middle, keys, row) < 0:
+            low = middle + 1
+        else:
+            high = middle
+    return 2 * low + (low < bounds.length and compare_rows(bounds, low, keys, row) == 0) if isolate else low
+
+
 def range_buckets(Batch keys not None, Batch bounds not None, bint descending, bint isolate):
     """For each key, how many of the ascending `bounds` lie below it; counted from the top if `descending`.
 
     With `isolate`, keys equal to a bound get a bucket of their own, so there are twice as many.
     """
     cdef Indices buckets = new_indices(keys.rows.length)
-    cdef int64_t count = bounds.rows.length, last = count << isolate, padded = 1, i, low, high, middle, step
+    cdef int64_t count = bounds.rows.length, last = count << isolate, padded = 1, i, low, step
     while padded <= count:
         padded *= 2
     cdef uint64_t* words = <uint64_t*>buckets.arena.allocate(padded * 8)
     cdef Index* tie_ends = <Index*>buckets.arena.allocate(padded * sizeof(Index))
-    cdef uint64_t word
+    cdef uint64_t tile[SEARCH_ROWS]
+    cdef int64_t start = 0, length
+    cdef Index* found
     with nogil:
         for i in range(padded - 1, -1, -1):
             words[i] = sort_word(bounds.rows.columns, i, 0) if i < count else ~<uint64_t>0
             tie_ends[i] = count if i + 1 >= count else tie_ends[i + 1] if words[i] == words[i + 1] else i + 1
-        for i in range(keys.rows.length):
-            word, low, step = sort_word(keys.rows.columns, i, 0), 0, padded >> 1
-            while step:
-                low += step & -<int64_t>(words[low + step - 1] < word)
+        while start < keys.rows.length:
+            length, found, step = min(<int64_t>SEARCH_ROWS, keys.rows.length - start), buckets.data + start, padded >> 1
+            for i in range(length):
+                tile[i], found[i] = sort_word(keys.rows.columns, start + i, 0), 0
+            while step:  # many searches take each step together, so that none waits for its own last load
+                for i in range(length):
+                    found[i] += step & -<int64_t>(words[found[i] + step - 1] < tile[i])
                 step >>= 1
-            if words[low] != word:
-                low <<= isolate
-            else:
-                high = tie_ends[low]
-                while low < high:
-                    middle = (low + high) // 2
-                    if compare_rows(bounds.rows, middle, keys.rows, i) < 0:
-                        low = middle + 1
-                    else:
-                        high = middle
-                if isolate:
-                    low = 2 * low + (low < count and compare_rows(bounds.rows, low, keys.rows, i) == 0)
-            buckets.data[i] = last - low if descending else low
+            for i in range(length):
+                low = found[i]
+                if words[low] == tile[i]:
+                    low = settle_tie(bounds.rows, low, tie_ends[low], keys.rows, start + i, isolate)
+                else:
+                    low <<= isolate
+                found[i] = last - low if descending else low
+            start += length
     return buckets

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from .batch cimport Batch, Indices, wrap
-from .intrinsics cimport add_overflows
+from .intrinsics cimport add_overflows, prefetch
 from .memory cimport Arena, Buffer
 from .rows cimport (
     FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, cell_size, concat_rows, copy_rows, new_column, new_rows,
@@ -27,6 +27,10 @@ cpdef enum Outcome:
     GREATER = 4
 
 
+cdef enum:
+    AHEAD = 16  # rows between a prefetch and its use; no more than fit the padding after the ids
+
+
 ctypedef struct Pick:
     int* moved
     int moved_count
@@ -39,6 +43,7 @@ cdef int64_t add_ints(int64_t* totals, const int64_t* terms, const Index* ids, i
     """Gives the number of rows added, which is short if the next would overflow."""
     cdef int64_t i, total
     for i in range(length):
+        prefetch(totals + ids[i + AHEAD])
         if add_overflows(totals[ids[i]], terms[i], &total) and ids[i] != spare:
             return i
         totals[ids[i]] = total
@@ -54,6 +59,7 @@ cdef void take_back(int64_t* totals, const int64_t* terms, const Index* ids, int
 cdef void add_floats(double* totals, const double* terms, const Index* ids, int64_t length) noexcept nogil:
     cdef int64_t i
     for i in range(length):
+        prefetch(totals + ids[i + AHEAD])
         totals[ids[i]] += terms[i]
 
 
@@ -61,6 +67,7 @@ cdef void pick_numbers(Number* best, const Number* terms, const Index* ids, int6
     cdef int64_t i
     cdef Number held
     for i in range(length):
+        prefetch(best + ids[i + AHEAD])
         held = best[ids[i]]
         best[ids[i]] = terms[i] if wins_on >> ((terms[i] >= held) + (terms[i] > held)) & 1 else held
 
@@ -132,9 +139,10 @@ cdef class States:
         while group < count:
             is_first = ids[i] == group
             starters[group - known] = i
-            ids[i] = count if is_first else ids[i]
             group += is_first
             i += 1
+        for i in range(count - known):
+            ids[starters[i]] = count
         for c in range(self.rows.width):
             column = &self.rows.columns[c]
             take_cells(

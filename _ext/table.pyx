@@ -7,7 +7,7 @@ from libc.string cimport memcpy, memset
 from .batch cimport Batch, Indices, new_indices, wrap
 from .hashing cimport hash_view, mix
 from .intrinsics cimport prefetch
-from .rows cimport FLAGS, RANGES, VIEWS, Column, new_rows, zero_columns
+from .rows cimport FLAGS, INTS, RANGES, VIEWS, Column, new_rows, zero_columns
 from .views cimport INLINE, View, views_equal
 
 
@@ -15,6 +15,8 @@ cdef enum:
     TILE = 512
     CACHED_SLOTS = 64 * 1024  # a larger table misses the L2 cache, and is prefetched
     SPARSE_SLOTS = 1024 * 1024  # up to here a table is kept a quarter full, as a second probe is a mispredicted branch
+    AHEAD = 24  # rows between a prefetch and its use
+    SMALL_SPAN = 16 * 1024
     MAX_KEYS = 1 << 30
 
 
@@ -79,6 +81,23 @@ cdef inline void probe(
         index.count = count
 
 
+cdef void index_directly(Slots* index, const int64_t* keys, int64_t length, Index* ids, bint insert) noexcept nogil:
+    cdef uint32_t* slots = index.slots
+    cdef int64_t i, count = index.count, lowest = index.lowest
+    cdef uint64_t at, span = index.span
+    cdef uint32_t slot
+    for i in range(length):
+        prefetch(slots + <uint64_t>(keys[min(i + AHEAD, length - 1)] - lowest))
+        at = min(<uint64_t>(keys[i] - lowest), span)  # the slot after the last is always empty
+        slot = slots[at]
+        ids[i] = slot - 1 + (-<uint32_t>(slot == 0) & (count + 1))
+        if insert:
+            index.keys[count], slots[at] = keys[i], ids[i] + 1
+            count += slot == 0
+    if insert:
+        index.count = count
+
+
 cdef void transpose(const Rows* rows, int64_t start, int64_t length, uint64_t* keys, Slots* index, bint to_keys) noexcept nogil:
     """Copies columns into keys, or keys into columns."""
     cdef int c, words = index.words, next_view = 0, next_word = 2 * index.views
@@ -111,7 +130,9 @@ cdef void transpose(const Rows* rows, int64_t start, int64_t length, uint64_t* k
 
 @cython.final
 cdef class KeyTable:
-    def __cinit__(self, Shape shape not None, int64_t expected=0):
+    """Numbers index an array while their range is small beside the `expected` count, or within `widest_span`."""
+
+    def __cinit__(self, Shape shape not None, int64_t expected=0, int64_t widest_span=0):
         self.shape, self.slot_buffer, self.key_buffer, self.strings = shape, Buffer(), Buffer(), Arena()
         cdef Column* columns = <Column*>self.strings.allocate(shape.width * sizeof(Column))
         cdef int c
@@ -121,16 +142,43 @@ cdef class KeyTable:
                 raise TypeError(f"{shape} cannot be a key of the native table.")
             self.index.views += columns[c].layout == VIEWS
         self.index.words = shape.width + self.index.views
-        self.make_room(expected)
+        if shape.width == 1 and columns.layout == INTS:
+            self.widest_span = min(max(widest_span, 8 * expected, <int64_t>SMALL_SPAN), <int64_t>MAX_KEYS)
+        self.expected = expected
+        self.make_room(0)
+
+    cdef int fit_range(self, const int64_t* keys, int64_t length) except -1 nogil:
+        """Makes the array cover these keys too, or gives it up for good."""
+        cdef Slots* index = &self.index
+        cdef int64_t i, low = keys[0], high = low
+        for i in range(length):
+            low, high = min(low, keys[i]), max(high, keys[i])
+        if index.span:
+            if <uint64_t>(low - index.lowest) < index.span and <uint64_t>(high - index.lowest) < index.span:
+                return 0
+            for i in range(index.count):
+                low, high = min(low, <int64_t>index.keys[i]), max(high, <int64_t>index.keys[i])
+        if <uint64_t>(high - low) >= max(self.widest_span, <uint64_t>min(8 * index.count, <int64_t>MAX_KEYS)):
+            self.widest_span = index.span = 0
+            index.slots = NULL
+            return 0
+        # Room on both sides, more each time, keeps rising keys from rebuilding the array for every batch.
+        cdef int64_t margin = (high - low) // (2 if index.span else 64) + 8
+        index.lowest, index.span = low - margin, high - low + 2 * margin
+        self.slot_buffer.reserve((index.span + 1) * sizeof(uint32_t), 0)
+        index.slots = <uint32_t*>memset(self.slot_buffer.data, 0, (index.span + 1) * sizeof(uint32_t))
+        for i in range(index.count):
+            index.slots[index.keys[i] - index.lowest] = i + 1
+        return 0
 
     cdef int make_room(self, int64_t count) except -1 nogil:
         cdef Slots* index = &self.index
-        cdef int64_t size = <int64_t>index.mask + 1, i
-        cdef uint64_t hashed
+        cdef int64_t size = <int64_t>index.mask + 1, i, tile, start
+        cdef uint64_t hashes[TILE]
         cdef uint32_t at
         self.key_buffer.reserve(count * index.words * 8, index.count * index.words * 8)
         index.keys = <uint64_t*>self.key_buffer.data
-        if index.slots and count * (4 if size < SPARSE_SLOTS else 2) <= size:
+        if index.span or (index.slots and count * (4 if size < SPARSE_SLOTS else 2) <= size):
             return 0
         if count > MAX_KEYS:
             with gil:
@@ -140,12 +188,16 @@ cdef class KeyTable:
             size *= 2
         self.slot_buffer.reserve(size * sizeof(uint32_t), 0)
         index.slots, index.mask = <uint32_t*>memset(self.slot_buffer.data, 0, size * sizeof(uint32_t)), size - 1
-        for i in range(index.count):
-            hashed = hash_key(index.keys + i * index.words, index.words, index.views)
-            at = hashed >> 32 & index.mask
-            while index.slots[at]:
-                at = (at + 1) & index.mask
-            index.slots[at] = <uint32_t>hashed & ~index.mask | (i + 1)
+        for tile in range((index.count + TILE - 1) // TILE):
+            start = tile * TILE
+            for i in range(min(<int64_t>TILE, index.count - start)):
+                hashes[i] = hash_key(index.keys + (start + i) * index.words, index.words, index.views)
+                prefetch(index.slots + (hashes[i] >> 32 & index.mask))
+            for i in range(min(<int64_t>TILE, index.count - start)):
+                at = hashes[i] >> 32 & index.mask
+                while index.slots[at]:
+                    at = (at + 1) & index.mask
+                index.slots[at] = <uint32_t>hashes[i] & ~index.mask | (start + i + 1)
         return 0
 
     cdef int look_up(self, const Rows* keys, Index* ids, bint insert, Arena scratch) except -1 nogil:
@@ -155,6 +207,13 @@ cdef class KeyTable:
         cdef uint64_t* tile = NULL
         cdef int64_t start = 0, length, known, i
         cdef View* view
+        if insert and self.widest_span and keys.length:
+            self.fit_range(<int64_t*>keys.columns.data, keys.length)
+        if insert:
+            self.make_room(max(self.expected, index.count + (keys.length if index.span else 0)))
+        if index.span:
+            index_directly(index, <int64_t*>keys.columns.data, keys.length, ids, insert)
+            return 0
         if not is_laid_out:
             tile = <uint64_t*>scratch.allocate(min(<int64_t>TILE, keys.length) * words * 8)
         while start < keys.length:
@@ -194,7 +253,12 @@ cdef class KeyTable:
 
     @property
     def nbytes(self):
-        return self.index.count * self.index.words * 8 + (<int64_t>self.index.mask + 1) * 4 + self.strings.size
+        cdef int64_t slots = self.index.span or <int64_t>self.index.mask + 1
+        return self.index.count * self.index.words * 8 + slots * 4 + self.strings.size
+
+    @property
+    def is_array(self):
+        return self.index.span > 0
 
     def ids(self, Batch keys not None, bint insert):
         """The id of each key. A key that is new and not inserted gets `len(self)`."""

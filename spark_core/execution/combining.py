@@ -11,6 +11,7 @@ from spark_core._kernels.grouping import group_values
 from spark_core._kernels.interpreting import fold_pairs
 from spark_core.columnar import Arena, Batch, Shape, concat, pack, shape_of, struct_of, unify, widen, zip_batches
 from spark_core.columnar.streams import Chunk, Stream, rows_of, slices_of, values_of
+from spark_core.expressions.records import Records, records_like
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import read_all
 from spark_core.storage import Segment
@@ -23,14 +24,16 @@ from .transform import is_pair, map_column, pairs_of
 # A Python value takes about this many times its packed size.
 _OBJECT_OVERHEAD = 4
 _SAMPLED_STATES = 16
+# Table sizes, in batches of keys, and the share of new keys past which combining is not worth it.
+_CACHED_BATCHES, _LARGE_BATCHES, _FUTILE_SHARE = 2, 4, 0.6
 
 
 class _InPlace:
     """States that are summed and picked in native columns."""
 
-    def __init__(self, fold: Fold, plan: StatePlan, scope: Scope, expected: int) -> None:
-        self._fold, self.plan, self._scope = fold, plan, scope
-        self._keys, self._states = KeyIndex(scope, expected), plan.new_states()
+    def __init__(self, fold: Fold, plan: StatePlan, scope: Scope, expected: int, records: Records | None = None) -> None:
+        self._fold, self.plan, self._scope, self._records = fold, plan, scope, records
+        self._keys, self._states = KeyIndex(scope, expected, is_long_lived=not expected), plan.new_states()
 
     def __len__(self) -> int:
         return len(self._states)
@@ -39,9 +42,17 @@ class _InPlace:
     def nbytes(self) -> int:
         return self._keys.nbytes + self._states.nbytes
 
+    @property
+    def is_array(self) -> bool:
+        return self._keys.is_array
+
     def add(self, pairs: Batch) -> bool:
         """False, with nothing changed, if these rows need CPython."""
         values = pairs.field(1)
+        if self._records:
+            if (fixed := self._records.fix(values)) is None:
+                return False
+            values = fixed
         if values.shape is not self.plan.value_shape:
             values = widen(values, unify(self.plan.value_shape, values.shape))
             if values.shape is not self.plan.value_shape and not self._widen(values.shape):
@@ -66,7 +77,8 @@ class _InPlace:
         return True
 
     def finish(self) -> Iterator[Chunk]:
-        pairs = zip_batches([self._keys.keys().slice(0, len(self)), self.plan.finish(self._states)])
+        states = self.plan.finish(self._states)
+        pairs = zip_batches([self._keys.keys().slice(0, len(self)), self._records.unfix(states) if self._records else states])
         return slices_of(pairs, 2 * self._scope.batch_rows)
 
 
@@ -150,14 +162,20 @@ class Combiner:
     def __init__(self, fold: Fold, scope: Scope, expected: int = 0, states: Stream | None = None) -> None:
         self._fold, self._scope, self._expected = fold, scope, expected
         self._form: _InPlace | _ByLists | _InDict | None = None if states is None else _InDict(fold, scope, states)
-        self._rows = 0
+        self._new_share = 0.0  # of the latest batch's rows, those with a new key
 
-    def _start(self, shape: Shape | None) -> None:
-        plan = shape and self._fold.plan(shape, self._scope.settings)
+    def _start(self, values: Batch | None) -> None:
+        fold, scope = self._fold, self._scope
+        plan = values and fold.plan(values.shape, scope.settings)
+        if values and not plan and not fold.create and (records := records_like(values)):
+            fixed = fold.plan(records.shape, scope.settings)
+            if isinstance(fixed, StatePlan):
+                self._form = _InPlace(fold, fixed, scope, self._expected, records)
+                return
         if isinstance(plan, StatePlan):
-            self._form = _InPlace(self._fold, plan, self._scope, self._expected)
+            self._form = _InPlace(fold, plan, scope, self._expected)
         else:
-            self._form = _ByLists(self._fold, plan, self._scope) if plan else _InDict(self._fold, self._scope, ())
+            self._form = _ByLists(fold, plan, scope) if plan else _InDict(fold, scope, ())
 
     def add(self, stream: Stream) -> None:
         for _ in self.add_until_full(stream, may_stop=False):
@@ -186,24 +204,28 @@ class Combiner:
         """Rows from CPython are packed only if the first of them could be folded natively."""
         for first in rows if self._form is None else ():
             shape = shape_of([first])
-            self._start(shape.children[1] if is_pair(shape) and not shape.has_objects else None)
+            self._start(pack([first[1]]) if is_pair(shape) and not shape.has_objects else None)
             return chain((first,), rows)
         return rows
 
     def _add_batch(self, pairs: Batch) -> None:
-        self._rows += len(pairs)
         if self._form is None:
-            self._start(pairs.shape.children[1])
+            self._start(pairs.field(1))
         assert self._form is not None
+        known = len(self._form)
         if not self._form.add(pairs):
             self._form = _InDict(self._fold, self._scope, self.finish())
             self._form.add(pairs)
+        self._new_share = (len(self._form) - known) / len(pairs)
 
     def _is_full(self) -> bool:
         assert self._form is not None
-        # Once the table has left the cache and most keys are new, partitioning first is faster.
-        is_futile = len(self._form) > max(2 * self._scope.batch_rows, 0.7 * self._rows)
-        return (is_futile and self.may_pass_values) or self._form.nbytes > self._scope.budget.held_bytes
+        if isinstance(self._form, _InPlace) and self.may_pass_values and not self._form.is_array:
+            # The further the table has left the cache, the fewer new keys it takes for partitioning to be faster.
+            batches = len(self._form) / self._scope.batch_rows
+            if batches > _CACHED_BATCHES and self._new_share > _FUTILE_SHARE * min(1, _LARGE_BATCHES / batches):
+                return True
+        return self._form.nbytes > self._scope.budget.held_bytes
 
     @property
     def may_pass_values(self) -> bool:
@@ -241,7 +263,7 @@ class Combine:
         return plan and struct_of((key, plan.state_shape))
 
     def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Stream:
-        total = Combiner(self.second, scope, min(sum(segment.rows for segment in piece) // 4, scope.batch_rows))
+        total = Combiner(self.second, scope, min(sum(segment.rows for segment in piece) // 4, scope.batch_rows) + 1)
         for _, group in groupby(piece, attrgetter("tag.task")):
             segments = list(group)
             states = read_all([segment for segment in segments if not segment.tag.is_raw], scope)

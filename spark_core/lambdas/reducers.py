@@ -19,7 +19,7 @@ from spark_core.columnar import Kind, Shape
 from spark_core.expressions import compile_value
 from spark_core.expressions.builders import choose, constant, field, let, widen
 from spark_core.expressions.functions import AT_MOST, EQUAL, FLOAT_ADD, INT_ADD, LESS, LIST_CONCAT, NOT, STR_CONCAT
-from spark_core.expressions.tree import BOOL, INT, Call, Constant, Expression, Field, If, Input, Let, Struct
+from spark_core.expressions.tree import BOOL, INT, Call, Constant, Expression, Field, If, Input, Let, ListOf, Struct
 
 from .chain import compile_function
 from .declined import Declined
@@ -81,6 +81,15 @@ def _rebuild(shape: Shape, units: Iterator[Expression]) -> Expression:
     return Struct(tuple(_rebuild(child, units) for child in shape.children), shape.container, shape.names)
 
 
+def _as_record(value: Expression, shape: Shape) -> Expression:
+    """With its lists of a known length as structs, where `shape` has them so."""
+    if value.shape is shape or shape.kind != Kind.STRUCT or type(value) not in (Struct, ListOf):
+        return value
+    if value.shape.container is not shape.container or len(value.operands) != len(shape.children):
+        return value
+    return Struct(tuple(map(_as_record, value.operands, shape.children)), shape.container, value.shape.names)
+
+
 def _not_a_pattern() -> Declined:
     return Declined("it is not made of sums, minimums, maximums and choices between its arguments")
 
@@ -91,10 +100,11 @@ class _Analysis:
         self.reads_state = cache(self._reads_state)
         self.checks: list[Expression] = []
         result = compile_function(lambda value, state: merge(state, value), (value_shape, state_shape))
+        result = _as_record(self._simplified(result), state_shape)
         if result.shape is not state_shape:
             raise Declined(f"it makes {result.shape} of a state of {state_shape}")
         self.held = list(_units(self.state))
-        self.results = list(_units(self._simplified(result)))
+        self.results = list(_units(result))
         self.columns, start = [], 0
         for unit in self.held:
             self.columns.append(tuple(range(start, start + unit.shape.width)))
@@ -133,6 +143,8 @@ class _Analysis:
             return choose(*map(self._simplified, node.operands))
         if type(node) is Struct:
             return Struct(tuple(map(self._simplified, node.fields)), node.shape.container, node.shape.names)
+        if type(node) is ListOf:
+            return ListOf(tuple(map(self._simplified, node.items)))
         if type(node) is Call:
             return Call(node.function, tuple(map(self._simplified, node.arguments)), node.constants)
         return node

@@ -25,7 +25,7 @@ class Budget(NamedTuple):
     @property
     def idle_bytes(self) -> int:
         """Released native memory that is kept for reuse."""
-        return min(self.total // 8, 1 << 30)
+        return min(self.total // 8, 256 << 20)
 
     @property
     def task_bytes(self) -> int:
