@@ -1,9 +1,7 @@
 from libc.stdint cimport int64_t
 
 from .memory cimport Arena
-from .rows cimport Index, Rows
+from .rows cimport Index
 
 
-cdef Rows* sort_by_id(
-    const Rows* rows, const Index* ids, int64_t count, Index* starts, Arena arena, Arena scratch
-) except NULL nogil
+cdef Index* places_by_id(const Index* ids, int64_t length, int64_t count, Index* starts, Arena scratch) except NULL nogil

@@ -4,35 +4,24 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from .batch cimport Batch, Indices, new_indices, wrap
-from .rows cimport RANGES, Column, Range, new_column, new_rows, put_cells
+from .rows cimport RANGES, Column, Range, Rows, new_column, new_rows, put_cells
 from .shape cimport list_of
 
 
-cdef Rows* sort_by_id(
-    const Rows* rows, const Index* ids, int64_t count, Index* starts, Arena arena, Arena scratch
-) except NULL nogil:
-    """A stable counting sort by ids below `count`. Rows of id `i` end up at `starts[i]:starts[i + 1]`."""
-    cdef Index* cursors = <Index*>scratch.allocate(count * sizeof(Index))
-    cdef Index* places = <Index*>scratch.allocate(rows.length * sizeof(Index))
-    cdef Rows* out = new_rows(rows.length, rows.width, arena)
-    cdef Column* column
+cdef Index* places_by_id(const Index* ids, int64_t length, int64_t count, Index* starts, Arena scratch) except NULL nogil:
+    """Where a stable sort by ids below `count` puts each row. Rows of id `i` go to `starts[i]:starts[i + 1]`."""
+    cdef Index* places = <Index*>scratch.allocate(length * sizeof(Index))
+    cdef Index* counts = starts + 1
     cdef int64_t i
-    cdef int c
-    memset(cursors, 0, count * sizeof(Index))
-    for i in range(rows.length):
-        places[i] = cursors[ids[i]]
-        cursors[ids[i]] += 1
-    starts[0] = 0
+    memset(starts, 0, (count + 1) * sizeof(Index))
+    for i in range(length):
+        places[i] = counts[ids[i]]
+        counts[ids[i]] += 1
     for i in range(count):
-        starts[i + 1] = starts[i] + cursors[i]
-    for i in range(rows.length):
+        starts[i + 1] += starts[i]
+    for i in range(length):
         places[i] += starts[ids[i]]
-    for c in range(rows.width):
-        column = &rows.columns[c]
-        new_column(&out.columns[c], column.layout, rows.length, arena)
-        put_cells(column.layout, column.data, places, rows.length, out.columns[c].data)
-        out.columns[c].items = column.items
-    return out
+    return places
 
 
 def group_values(Batch values not None, Indices ids not None, int64_t count, container=list):
@@ -41,11 +30,21 @@ def group_values(Batch values not None, Indices ids not None, int64_t count, con
     cdef Rows* rows = new_rows(count, 1, arena)
     cdef Range* ranges = <Range*>new_column(rows.columns, RANGES, count, arena)
     cdef Index* starts = <Index*>scratch.allocate((count + 1) * sizeof(Index))
+    cdef Index* places
+    cdef Rows* items
+    cdef Column* column
     cdef int64_t i
+    cdef int c
     if ids.length != values.rows.length:
         raise ValueError("Each value needs one id.")
     with nogil:
-        rows.columns.items = sort_by_id(values.rows, ids.data, count, starts, arena, scratch)
+        places = places_by_id(ids.data, ids.length, count, starts, scratch)
+        rows.columns.items = items = new_rows(ids.length, values.rows.width, arena)
+        for c in range(items.width):
+            column = &values.rows.columns[c]
+            new_column(&items.columns[c], column.layout, ids.length, arena)
+            put_cells(column.layout, column.data, places, ids.length, items.columns[c].data)
+            items.columns[c].items = column.items
         for i in range(count):
             ranges[i].start, ranges[i].length = starts[i], starts[i + 1] - starts[i]
     return wrap(list_of(values.shape, container), rows, (arena, values.owner))

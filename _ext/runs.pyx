@@ -1,23 +1,152 @@
-"""The two halves of a shuffle: sorting each batch by bucket into a run, and merging a bucket's rows from all runs."""
+"""The two halves of a shuffle: sorting each batch by bucket into a run, and merging a bucket's rows from all runs.
+
+Runs hold most of a job's memory, and touching fresh memory is slow. So integers are kept as offsets from their
+least value, in as few bytes as they need, and a column that stands twice in a batch is kept once.
+"""
 
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from .batch cimport Batch, Indices, wrap
-from .grouping cimport sort_by_id
+from .grouping cimport places_by_id
 from .memory cimport Arena, Buffer
-from .rows cimport Index, Rows, concat_rows, copy_rows, detach_rows, rows_size, slice_rows
+from .rows cimport (
+    INTS, Column, Index, Rows, cell_size, concat_rows, detach_rows, new_column, new_rows, put_cells, rows_size,
+)
 from .shape cimport Shape
+
+ctypedef fused Offset:
+    uint8_t
+    uint16_t
+    uint32_t
+
+
+cdef enum:
+    MOST_COLUMNS_COMPARED = 64
+
+
+ctypedef struct Kept:
+    Column column
+    int size  # of a cell; below 8 for integers, the cell is added to `least`
+    int64_t least
 
 
 ctypedef struct Run:
-    Rows* rows
+    Kept* columns
     Index* starts
+
+
+ctypedef struct Piece:
+    Kept* columns
+    int64_t start
+    int64_t length
+
+
+cdef void narrow(const int64_t* values, int64_t least, const Index* places, int64_t length, Offset* out) noexcept nogil:
+    cdef int64_t i
+    if places:
+        for i in range(length):
+            out[places[i]] = <Offset>(values[i] - least)
+    else:
+        for i in range(length):
+            out[i] = <Offset>(values[i] - least)
+
+
+cdef void broaden(const Offset* offsets, int64_t least, int64_t length, int64_t* out) noexcept nogil:
+    cdef int64_t i
+    for i in range(length):
+        out[i] = least + offsets[i]
+
+
+cdef void choose_size(const int64_t* values, int64_t length, Kept* kept) noexcept nogil:
+    """Finds the bits in which values differ from the first, which is quicker than finding the least and the most."""
+    cdef uint64_t differing = 0
+    cdef int64_t i
+    for i in range(length):
+        differing |= values[i] ^ values[0]
+    kept.size = 0 if not differing else 1 if differing < 1 << 8 else 2 if differing < 1 << 16 else 4
+    kept.least = values[0] >> 8 * kept.size << 8 * kept.size
+    if differing >> 32:
+        for i in range(length):  # both signs, perhaps
+            if values[i] != <int>values[i]:
+                kept.size = 8
+                return
+        kept.least = -(<int64_t>1 << 31)
+
+
+cdef int keep(const Column* column, const Index* places, int64_t length, Kept* kept, Arena arena, Arena scratch) except -1 nogil:
+    cdef const int64_t* values = <int64_t*>column.data
+    cdef Rows alone = Rows(length, 1, &kept.column)
+    kept.column, kept.size = column[0], cell_size(column.layout)
+    if column.layout == INTS:
+        choose_size(values, length, kept)
+    kept.column.data = <char*>arena.allocate(length * kept.size)
+    if kept.size == cell_size(column.layout):
+        if places:
+            put_cells(column.layout, column.data, places, length, kept.column.data)
+        else:
+            memcpy(kept.column.data, column.data, length * kept.size)
+        detach_rows(&alone, arena, scratch)
+    elif kept.size == 1:
+        narrow(values, kept.least, places, length, <uint8_t*>kept.column.data)
+    elif kept.size == 2:
+        narrow(values, kept.least, places, length, <uint16_t*>kept.column.data)
+    elif kept.size == 4:
+        narrow(values, kept.least, places, length, <uint32_t*>kept.column.data)
+    return 0
+
+
+cdef int merge_column(const Piece* pieces, int64_t count, int c, int64_t length, Column* out, Arena arena) except -1 nogil:
+    cdef const Kept* kept = pieces.columns + c
+    cdef const char* cells
+    cdef int64_t* values
+    cdef Rows** parts
+    cdef int64_t p, i
+    if count == 1 and kept.size == cell_size(kept.column.layout):
+        out[0] = kept.column
+        out.data += pieces.start * kept.size
+    elif kept.column.layout != INTS:
+        parts = <Rows**>arena.allocate(count * sizeof(Rows*))
+        for p in range(count):
+            parts[p] = new_rows(pieces[p].length, 1, arena)
+            merge_column(pieces + p, 1, c, pieces[p].length, parts[p].columns, arena)
+        out[0] = concat_rows(parts, count, arena).columns[0]
+    else:
+        values = <int64_t*>new_column(out, INTS, length, arena)
+        for p in range(count):
+            kept = pieces[p].columns + c
+            cells = kept.column.data + pieces[p].start * kept.size
+            if kept.size == 0:
+                for i in range(pieces[p].length):
+                    values[i] = kept.least
+            elif kept.size == 1:
+                broaden(<uint8_t*>cells, kept.least, pieces[p].length, values)
+            elif kept.size == 2:
+                broaden(<uint16_t*>cells, kept.least, pieces[p].length, values)
+            elif kept.size == 4:
+                broaden(<uint32_t*>cells, kept.least, pieces[p].length, values)
+            else:
+                memcpy(values, cells, pieces[p].length * 8)
+            values += pieces[p].length
+    return 0
+
+
+cdef int earlier_twin(const Rows* rows, int c) noexcept nogil:
+    cdef int other
+    for other in range(min(c, <int>MOST_COLUMNS_COMPARED)):
+        if rows.columns[other].data == rows.columns[c].data and rows.columns[other].items == rows.columns[c].items:
+            if rows.columns[other].layout == rows.columns[c].layout:
+                return other
+    return -1
 
 
 @cython.final
 cdef class Runs:
-    """Rows of one shape, in one arena. One thread adds; after that any number may read."""
+    """Rows of one shape, in one arena. One thread adds; after that any number may read.
+
+    `nbytes` is the size of the rows as batches, and `held_bytes` the memory that they take here.
+    """
 
     cdef readonly Shape shape
     cdef readonly int64_t buckets, nbytes
@@ -30,31 +159,45 @@ cdef class Runs:
         self.shape, self.buckets, self.arena, self.runs = shape, buckets, Arena(lasting=True), Buffer()
         self.rows_before = <int64_t*>self.arena.allocate_zeros((buckets + 1) * sizeof(int64_t))
 
+    @property
+    def held_bytes(self):
+        return self.arena.size
+
     def add(self, Batch batch not None, Indices buckets):
         """Copies a batch in. Without `buckets`, all its rows go to the first."""
         cdef Arena scratch = Arena()
+        cdef const Rows* rows = batch.rows
+        cdef Index* places = NULL
         cdef Run run
         cdef int64_t b
-        if batch.shape is not self.shape or (buckets is not None and buckets.length != batch.rows.length):
+        cdef int c, twin
+        if batch.shape is not self.shape or (buckets is not None and buckets.length != rows.length):
             raise ValueError("The batch does not fit these runs.")
+        if not rows.length:
+            return
         with nogil:
             run.starts = <Index*>self.arena.allocate_zeros((self.buckets + 1) * sizeof(Index))
+            run.columns = <Kept*>self.arena.allocate(rows.width * sizeof(Kept))
             if buckets is None:
-                run.rows = copy_rows(batch.rows, self.arena, scratch)
                 for b in range(self.buckets):
-                    run.starts[b + 1] = run.rows.length
+                    run.starts[b + 1] = rows.length
             else:
-                run.rows = sort_by_id(batch.rows, buckets.data, self.buckets, run.starts, self.arena, scratch)
-                detach_rows(run.rows, self.arena, scratch)
+                places = places_by_id(buckets.data, rows.length, self.buckets, run.starts, scratch)
+            for c in range(rows.width):
+                twin = earlier_twin(rows, c)
+                if twin >= 0:
+                    run.columns[c] = run.columns[twin]
+                else:
+                    keep(rows.columns + c, places, rows.length, run.columns + c, self.arena, scratch)
             for b in range(self.buckets + 1):
                 self.rows_before[b] += run.starts[b]
             self.runs.reserve((self.count + 1) * sizeof(Run), self.count * sizeof(Run))
             (<Run*>self.runs.data)[self.count] = run
             self.count += 1
-            self.nbytes += rows_size(run.rows, 0, run.rows.length) + self.buckets * sizeof(Index)
+            self.nbytes += rows_size(rows, 0, rows.length) if batch.known_size < 0 else batch.known_size
 
     def row_counts(self, int64_t low, int64_t high):
-        return [self.rows_before[b + 1] - self.rows_before[b] for b in range(max(low, 0), min(high, self.buckets))]
+        return [self.rows_before[b + 1] - self.rows_before[b] for b in range(low, min(high, self.buckets))]
 
     def read(self, int64_t low, int64_t high, int64_t batch_rows):
         """Yields the rows of buckets `low:high`, bucket by bucket, in the order that they were added."""
@@ -67,21 +210,21 @@ cdef class Runs:
     cdef tuple merge(self, int64_t cursor, int64_t end, int64_t batch_rows):
         """Joins pieces until they fill a batch. `cursor` counts pieces: one for each run in each bucket."""
         cdef Arena arena = Arena()
-        cdef int64_t most = min(end - cursor, batch_rows), count = 0, rows = 0, bucket, length
-        cdef Rows** pieces = <Rows**>arena.allocate(most * sizeof(Rows*))
-        cdef Rows* merged = NULL
+        cdef int64_t most = min(end - cursor, batch_rows), count = 0, bucket, length
+        cdef Piece* pieces = <Piece*>arena.allocate(most * sizeof(Piece))
+        cdef Rows* merged = new_rows(0, self.shape.width, arena)
         cdef Run* run
+        cdef int c
         with nogil:
             while cursor < end and count < most:
                 run, bucket = <Run*>self.runs.data + cursor % self.count, cursor // self.count
                 length = run.starts[bucket + 1] - run.starts[bucket]
-                if count and rows + length > batch_rows:
+                if count and merged.length + length > batch_rows:
                     break
-                if length:
-                    pieces[count] = slice_rows(run.rows, run.starts[bucket], length, arena)
-                    count += 1
-                    rows += length
+                pieces[count] = Piece(run.columns, run.starts[bucket], length)
+                count += length > 0
+                merged.length += length
                 cursor += 1
-            if count:
-                merged = pieces[0] if count == 1 else concat_rows(pieces, count, arena)
-        return (wrap(self.shape, merged, (arena, self.arena)) if merged else None), cursor
+            for c in range(merged.width if count else 0):
+                merge_column(pieces, count, c, merged.length, merged.columns + c, arena)
+        return (wrap(self.shape, merged, (arena, self.arena)) if count else None), cursor

@@ -24,6 +24,7 @@ from .transform import is_pair, map_column, pairs_of
 # A Python value takes about this many times its packed size.
 _OBJECT_OVERHEAD = 4
 _SAMPLED_STATES = 16
+_LONGEST_RECORD = 128
 # Table sizes, in batches of keys, and the share of new keys past which combining is not worth it.
 _CACHED_BATCHES, _LARGE_BATCHES, _FUTILE_SHARE = 2, 4, 0.6
 
@@ -167,7 +168,7 @@ class Combiner:
     def _start(self, values: Batch | None) -> None:
         fold, scope = self._fold, self._scope
         plan = values and fold.plan(values.shape, scope.settings)
-        if values and not plan and not fold.create and (records := records_like(values)):
+        if values and not plan and not fold.create and (records := records_like(values, _LONGEST_RECORD)):
             fixed = fold.plan(records.shape, scope.settings)
             if isinstance(fixed, StatePlan):
                 self._form = _InPlace(fold, fixed, scope, self._expected, records)

@@ -7,6 +7,7 @@ from typing import Any
 
 from spark_core.columnar import Batch, Shape, struct_of
 from spark_core.columnar.streams import Stream, batches_of, filled
+from spark_core.expressions.records import records_like
 from spark_core.settings import Settings
 from spark_core.shuffle.dealing import deal
 from spark_core.shuffle.keyed import write_pairs
@@ -18,6 +19,10 @@ from .folds import Fold
 from .pipeline import Output, Scope, Sink
 from .transform import RowStep, Transform, map_column, pair_shape, pairs_of
 
+# What is cached is read many times, so points are kept as records. Longer ones would unroll into too much code.
+_LONGEST_STORED_RECORD = 16
+_ROWS_TO_JUDGE_BY = 1024
+
 
 class Store(Sink):
     """Keeps the partition as it is: within the budget, or `on_disk`, there in `folder` if one is given."""
@@ -27,8 +32,13 @@ class Store(Sink):
 
     def consume(self, stream: Stream, scope: Scope) -> Output:
         writer = BlockWriter(scope)
-        for batch in filled(batches_of(stream, scope.batch_rows), scope.batch_rows):
-            writer.write(batch)
+        records = None
+        for number, batch in enumerate(filled(batches_of(stream, scope.batch_rows), scope.batch_rows)):
+            if number == 0 and len(batch) >= _ROWS_TO_JUDGE_BY and scope.settings.compile_functions:
+                records = records_like(batch, _LONGEST_STORED_RECORD)
+            fixed = records and records.fix(batch)
+            records = records if fixed else None
+            writer.write(fixed or batch)
         blocks = writer.finish()
         for number, block in enumerate(blocks if self.on_disk else ()):
             name = f"part-{scope.info.partition:05}-{scope.info.attempt_id}-{number}"

@@ -12,7 +12,7 @@ from spark_core.storage import Workspace
 OBJECT_ENTRY_BYTES = 200
 # A slot, a key and a small state.
 _ARRAY_ENTRY_BYTES = 32
-_SLOTS_PER_FIRST_ROW = 128
+_SLOTS_PER_FIRST_ROW = 32
 
 
 class KeyIndex:

@@ -16,8 +16,6 @@ from .lowering import compile_value
 from .python import LIST_ITEM
 from .tree import FLOAT, INT, Expression, Input, ListOf, Struct
 
-LONGEST_RECORD = 32
-
 
 def _is_vector(shape: Shape) -> bool:
     return shape.kind == Kind.LIST and shape.container is list and shape.children[0] in (INT, FLOAT)
@@ -27,13 +25,14 @@ def _has_vector(shape: Shape) -> bool:
     return _is_vector(shape) or (shape.kind == Kind.STRUCT and any(map(_has_vector, shape.children)))
 
 
-def _fixed_shape(shape: Shape, example: Any) -> Shape:
-    if _is_vector(shape) and 0 < len(example) <= LONGEST_RECORD:
+def _fixed_shape(shape: Shape, example: Any, longest: int) -> Shape:
+    if _is_vector(shape) and 0 < len(example) <= longest:
         return struct_of(shape.children * len(example), list)
     if shape.kind != Kind.STRUCT:
         return shape
     fields = example.values() if shape.container is dict else example
-    return struct_of(tuple(map(_fixed_shape, shape.children, fields)), shape.container, shape.names)
+    children = tuple(_fixed_shape(child, own, longest) for child, own in zip(shape.children, fields, strict=True))
+    return struct_of(children, shape.container, shape.names)
 
 
 def _convert(value: Expression, shape: Shape) -> Expression:
@@ -68,9 +67,9 @@ class Records:
 _records = lru_cache(maxsize=64)(Records)
 
 
-def records_like(batch: Batch) -> Records | None:
+def records_like(batch: Batch, longest: int) -> Records | None:
     """The conversion that suits the batch's first row, if that has such lists."""
     if not _has_vector(batch.shape) or batch.shape.has_objects or not len(batch):
         return None
-    shape = _fixed_shape(batch.shape, unpack(batch.slice(0, 1))[0])
+    shape = _fixed_shape(batch.shape, unpack(batch.slice(0, 1))[0], longest)
     return None if shape is batch.shape else _records(batch.shape, shape)

@@ -129,7 +129,7 @@ class BlockWriter:
         self._blocks: list[Block] = []
 
     def write(self, batch: Batch, buckets: Indices | None = None) -> None:
-        if self._runs is None or self._runs.shape is not batch.shape or self._runs.nbytes >= self._limit:
+        if self._runs is None or self._runs.shape is not batch.shape or self._runs.held_bytes >= self._limit:
             self._seal()
             self._runs = Runs(batch.shape, self._buckets)
         self._runs.add(batch, buckets if self._buckets > 1 else None)
@@ -140,7 +140,7 @@ class BlockWriter:
         self._runs, self._rows = None, 0
         if runs is not None and rows:
             self._blocks.append(Block(runs.shape, self._buckets, rows, runs.nbytes, runs))
-            self._store.keep(self._blocks[-1])
+            self._store.keep(self._blocks[-1], runs.held_bytes)
 
     def finish(self) -> list[Block]:
         self._seal()

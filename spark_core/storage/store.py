@@ -51,13 +51,12 @@ class BlockStore:
         self._resident: dict[weakref.ref[Block], int] = {}
         self._dead: list[weakref.ref[Block]] = []  # the garbage collector may report while the lock is held
         self._size = 0
-        self.spilled_bytes = 0
 
-    def keep(self, block: Block) -> None:
+    def keep(self, block: Block, size: int) -> None:
         block.store = self
         with self._lock:
-            self._resident[weakref.ref(block, self._dead.append)] = block.nbytes
-            self._size += block.nbytes
+            self._resident[weakref.ref(block, self._dead.append)] = size
+            self._size += size
         while (victim := self._next_victim()) is not None:
             self.spill(victim)
 
@@ -65,7 +64,6 @@ class BlockStore:
         block.spill(path or self.scratch.new_path("spill"))
         with self._lock:
             self._size -= self._resident.pop(weakref.ref(block), 0)
-            self.spilled_bytes += block.nbytes
 
     def _next_victim(self) -> Block | None:
         with self._lock:
