@@ -55,6 +55,8 @@ cdef int64_t hash_float(double value) noexcept nogil:
         return 0
     if isinf(value):
         return with_sign(INFINITY_HASH, value < 0)
+    if fabs(value) < 1e18 and value == <int64_t>value:
+        return hash_int(<int64_t>value)
     cdef int exponent
     cdef uint64_t digits = <uint64_t>ldexp(frexp(fabs(value), &exponent), 53)
     cdef int turn = ((exponent - 53) % 61 + 61) % 61

@@ -12,9 +12,8 @@ from .views cimport INLINE, View, views_equal
 
 
 cdef enum:
-    TILE = 512
-    CACHED_SLOTS = 64 * 1024  # a larger table misses the L2 cache, and is prefetched
-    SPARSE_SLOTS = 1024 * 1024  # up to here a table is kept a quarter full, as a second probe is a mispredicted branch
+    TILE = 256
+    SPARSE_SLOTS = 1024 * 1024  # up to here a table is kept a quarter full, as a second probe is slow
     AHEAD = 24  # rows between a prefetch and its use
     SMALL_SPAN = 16 * 1024
     MAX_KEYS = 1 << 30
@@ -47,20 +46,32 @@ cdef inline void probe(
 ) noexcept nogil:
     """Inlined with constant `words` and `views` for the common keys. New keys still point at the caller's strings."""
     cdef uint64_t hashes[TILE]
+    cdef int missed[TILE]
     cdef uint32_t* slots = index.slots
     cdef uint64_t* stored = index.keys
     cdef uint32_t mask = index.mask, slot, tag, at
-    cdef int64_t i, count = index.count
+    cdef uint64_t differing
+    cdef int64_t i, miss, misses = 0, count = index.count
     cdef Index found
     cdef int w
     for i in range(length):
         hashes[i] = hash_key(keys + i * words, words, views)
-        if mask >= CACHED_SLOTS:
-            prefetch(slots + (hashes[i] >> 32 & mask))
-    if mask >= CACHED_SLOTS:
-        for i in range(length):
-            prefetch(stored + (<int64_t>(slots[hashes[i] >> 32 & mask] & mask) - 1) * words)
+        prefetch(slots + (hashes[i] >> 32 & mask))
+    # Most keys are in their first slot, and are found here without a branch to mispredict.
     for i in range(length):
+        slot = slots[hashes[i] >> 32 & mask]
+        slot &= -<uint32_t>((slot ^ <uint32_t>hashes[i]) <= mask)
+        ids[i] = (slot & mask) - 1
+        prefetch(stored + <int64_t><int>ids[i] * words)
+    for i in range(length):
+        differing = <int>ids[i] < 0
+        found = ids[i] + differing
+        for w in range(words):
+            differing |= stored[<int64_t>found * words + w] ^ keys[i * words + w]
+        missed[misses] = i
+        misses += differing != 0
+    for miss in range(misses):
+        i = missed[miss]
         at, tag = hashes[i] >> 32 & mask, <uint32_t>hashes[i] & ~mask
         while True:
             slot = slots[at]
@@ -176,7 +187,7 @@ cdef class KeyTable:
         cdef int64_t size = <int64_t>index.mask + 1, i, tile, start
         cdef uint64_t hashes[TILE]
         cdef uint32_t at
-        self.key_buffer.reserve(count * index.words * 8, index.count * index.words * 8)
+        self.key_buffer.reserve((count + 1) * index.words * 8, index.count * index.words * 8)
         index.keys = <uint64_t*>self.key_buffer.data
         if index.span or (index.slots and count * (4 if size < SPARSE_SLOTS else 2) <= size):
             return 0

@@ -14,15 +14,16 @@ kinds = st.recursive(
     lambda inner: st.one_of(
         inner.map(lambda kind: st.none() | kind),
         inner.map(lambda kind: st.lists(kind, max_size=3)),
-        st.tuples(inner, inner).map(lambda pair: st.fixed_dictionaries({"a": pair[0], "b": pair[1]})),
+        st.tuples(inner, inner).map(lambda pair: st.tuples(*pair).map(lambda own: {"a": own[0], "b": own[1]})),
     ),
     max_leaves=4,
 )
 
 
 @settings(max_examples=200)
-@given(kinds.flatmap(lambda kind: st.lists(kind, max_size=20)), st.integers(0, 9))
-def test_values_cross_in_both_directions_from_any_offset(values, offset):
+@given(st.data(), st.integers(0, 9))
+def test_values_cross_in_both_directions_from_any_offset(data, offset):
+    values = data.draw(st.lists(data.draw(kinds), max_size=20))
     assert unpack(from_arrow(pa.array(values)[offset:])) == values[offset:]
     array = to_arrow(pack(values).slice(offset, len(values)))
     array.validate(full=True)

@@ -118,7 +118,7 @@ def rarely(row):
         (lambda i: (f"/{i % 5}", i, "x" * 20), rarely, True),
         (lambda i: (f"/{i % 5}", i, "x" * 20), lambda row: (len(row[1][0]), row[1][1]), False),
         (lambda i: (f"/{i % 5}", i, "x" * 20), repr, False),
-        (lambda i: (i, i, i) if i != 9 else (i, 2**70), lambda row: row[1][0][-1], True),
+        (lambda i: (i, i, i) if i != 9 else (i, -i), lambda row: row[1][0][-1], True),
         (lambda i: Visit("/", i, "x"), lambda row: row[1][0].seconds, True),
         (lambda i: Visit("/", i, "x"), lambda row: (row[1][0]._asdict()["note"], row[1][1]), False),
         (lambda i: {"a": i, "b": "x"}, lambda row: row[1][0]["a"], True),
@@ -165,7 +165,7 @@ def test_order_and_partitions_that_cannot_show_are_not_made(sc, pairs):
     assert run(sc, pairs.values().distinct().count) == (ROWS, {"hide_partitions"})
     assert "skip_sort" not in run(sc, lambda: pairs.sortByKey().values().reduce(sub))[1]
     assert run(sc, lambda: pairs.reduceByKey(add, 3).keys().countByValue())[1] == set()
-    with pytest.raises(Exception, match="TypeError"):
+    with pytest.raises(TypeError, match="NoneType"):
         pairs.sortBy(lambda pair: pair[0] or None).count()
 
 
