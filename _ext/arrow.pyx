@@ -38,12 +38,13 @@ def from_words(Shape shape not None, const int64_t[::1] words):
 def from_offsets(Shape shape not None, const int64_t[::1] offsets, const uint8_t[::1] data):
     cdef int64_t i, length = offsets.shape[0] - 1, size = offsets[length] - offsets[0]
     cdef Batch strings = blank(shape, length)
+    cdef View* views = <View*>strings.rows.columns.data
     cdef char* heap = <char*>(<Arena>strings.owner).allocate(size)
     with nogil:
         if size:
             memcpy(heap, &data[offsets[0]], size)
         for i in range(length):
-            point_view(<View*>strings.rows.columns.data + i, heap + offsets[i] - offsets[0], offsets[i + 1] - offsets[i])
+            point_view(views + i, heap + offsets[i] - offsets[0], offsets[i + 1] - offsets[i])
     return strings
 
 

@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 from .batch cimport Batch, wrap
 from .intrinsics cimport load64
 from .memory cimport Arena
-from .rows cimport RANGES, VIEWS, Column, Index, Range, Rows, cell_size, flat_items, new_rows, rows_size, zero_columns
+from .rows cimport RANGES, VIEWS, Column, Index, Range, Rows, cell_size, flat_items, new_rows, zero_columns
 from .shape cimport Shape
 from .views cimport INLINE, View
 
@@ -91,7 +91,7 @@ cdef char* read_rows(Rows* rows, char* cursor) noexcept nogil:
 
 def to_frame(Batch batch not None):
     cdef Arena scratch = Arena()
-    cdef bytes frame = PyBytes_FromStringAndSize(NULL, rows_size(batch.rows, 0, batch.rows.length) + overhead(batch.rows))
+    cdef bytes frame = PyBytes_FromStringAndSize(NULL, batch.nbytes + overhead(batch.rows))
     cdef char* start = PyBytes_AS_STRING(frame)
     cdef char* end
     with nogil:

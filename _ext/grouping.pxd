@@ -4,4 +4,6 @@ from .memory cimport Arena
 from .rows cimport Index
 
 
-cdef Index* places_by_id(const Index* ids, int64_t length, int64_t count, Index* starts, Arena scratch) except NULL nogil
+cdef Index* places_by_id(
+    const Index* ids, int64_t length, int64_t count, Index* starts, Arena scratch
+) except NULL nogil

@@ -8,7 +8,9 @@ from .rows cimport RANGES, Column, Range, Rows, new_column, new_rows, put_cells
 from .shape cimport list_of
 
 
-cdef Index* places_by_id(const Index* ids, int64_t length, int64_t count, Index* starts, Arena scratch) except NULL nogil:
+cdef Index* places_by_id(
+    const Index* ids, int64_t length, int64_t count, Index* starts, Arena scratch
+) except NULL nogil:
     """Where a stable sort by ids below `count` puts each row. Rows of id `i` go to `starts[i]:starts[i + 1]`."""
     cdef Index* places = <Index*>scratch.allocate(length * sizeof(Index))
     cdef Index* counts = starts + 1

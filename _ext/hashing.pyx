@@ -95,8 +95,9 @@ cdef inline int64_t siphash13(const char* data, int64_t length) noexcept nogil:
         sip_round(v)
         v[0] ^= word
     v[2] ^= 0xFF
-    for i in range(3):
-        sip_round(v)
+    sip_round(v)
+    sip_round(v)
+    sip_round(v)
     i = v[0] ^ v[1] ^ v[2] ^ v[3]
     return -2 if i == -1 else i
 

@@ -91,7 +91,8 @@ cdef class Text:
         """Reads until the buffer is full or the file ends, and gives the number of bytes read."""
         cdef int64_t before = self.length, size = 1
         while size and self.length < self.capacity:
-            size = file.readinto(PyMemoryView_FromMemory(self.data + self.length, self.capacity - self.length, PyBUF_WRITE))
+            room = PyMemoryView_FromMemory(self.data + self.length, self.capacity - self.length, PyBUF_WRITE)
+            size = file.readinto(room)
             self.length += size
         return self.length - before
 

@@ -1,4 +1,4 @@
-"""Python values into columns. In the arrays of values here, NULL stands for the part of a row that lies under a None."""
+"""Python values into columns. In the arrays of values here, NULL stands for what lies under a None."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cpython.datetime cimport (
@@ -103,7 +103,9 @@ cdef class Packer:
             else:
                 out[i] = PySequence_Fast_ITEMS(<object>values[i])[position]
 
-    cdef PyObject** get_items(self, PyObject** values, int64_t count, container, Range* ranges, int64_t* total) except NULL:
+    cdef PyObject** get_items(
+        self, PyObject** values, int64_t count, container, Range* ranges, int64_t* total
+    ) except NULL:
         cdef PyObject** sequences = self.new_values(count)
         cdef int64_t i, j
         total[0] = 0
@@ -217,7 +219,8 @@ cdef class Packer:
         if kind == STRUCT:
             inner = self.new_values(count)
             for child in shape.children:
-                self.get_field(values, count, position, shape.names[position] if shape.container is dict else None, inner)
+                key = shape.names[position] if shape.container is dict else None
+                self.get_field(values, count, position, key, inner)
                 self.fill(child, inner, count, columns)
                 columns += child.width
                 position += 1

@@ -75,7 +75,9 @@ cdef void choose_size(const int64_t* values, int64_t length, Kept* kept) noexcep
         kept.least = -(<int64_t>1 << 31)
 
 
-cdef int keep(const Column* column, const Index* places, int64_t length, Kept* kept, Arena arena, Arena scratch) except -1 nogil:
+cdef int keep(
+    const Column* column, const Index* places, int64_t length, Kept* kept, Arena arena, Arena scratch
+) except -1 nogil:
     cdef const int64_t* values = <int64_t*>column.data
     cdef Rows alone = Rows(length, 1, &kept.column)
     kept.column, kept.size = column[0], cell_size(column.layout)
@@ -97,7 +99,9 @@ cdef int keep(const Column* column, const Index* places, int64_t length, Kept* k
     return 0
 
 
-cdef int merge_column(const Piece* pieces, int64_t count, int c, int64_t length, Column* out, Arena arena) except -1 nogil:
+cdef int merge_column(
+    const Piece* pieces, int64_t count, int c, int64_t length, Column* out, Arena arena
+) except -1 nogil:
     cdef const Kept* kept = pieces.columns + c
     cdef const char* cells
     cdef int64_t* values

@@ -39,7 +39,9 @@ ctypedef struct Pick:
     int wins_on
 
 
-cdef int64_t add_ints(int64_t* totals, const int64_t* terms, const Index* ids, int64_t length, Index spare) noexcept nogil:
+cdef int64_t add_ints(
+    int64_t* totals, const int64_t* terms, const Index* ids, int64_t length, Index spare
+) noexcept nogil:
     """Gives the number of rows added, which is short if the next would overflow."""
     cdef int64_t i, total
     for i in range(length):

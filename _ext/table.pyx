@@ -109,7 +109,9 @@ cdef void index_directly(Slots* index, const int64_t* keys, int64_t length, Inde
         index.count = count
 
 
-cdef void transpose(const Rows* rows, int64_t start, int64_t length, uint64_t* keys, Slots* index, bint to_keys) noexcept nogil:
+cdef void transpose(
+    const Rows* rows, int64_t start, int64_t length, uint64_t* keys, Slots* index, bint to_keys
+) noexcept nogil:
     """Copies columns into keys, or keys into columns."""
     cdef int c, words = index.words, next_view = 0, next_word = 2 * index.views
     cdef Column* column

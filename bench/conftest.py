@@ -1,6 +1,5 @@
 """Prints each kernel's rate under pytest-benchmark's table of times."""
 
-
 import pytest
 
 

@@ -24,7 +24,9 @@ from spark_core.lambdas.reducers import builtin_reduction
 ROWS, BATCH, KEYS, BUCKETS = 1 << 20, 1 << 16, 50_000, 256
 random = np.random.default_rng(1)
 picks = random.integers(0, KEYS, ROWS)
-words = pa.array([f"{number * 2654435761 % 16**9:x}"[: 4 + number % 6] + "é" * (number % 50 == 0) for number in range(KEYS)])
+words = pa.array(
+    [f"{number * 2654435761 % 16**9:x}"[: 4 + number % 6] + "é" * (number % 50 == 0) for number in range(KEYS)]
+)
 COLUMNS = {
     "int": from_arrow(pa.array(picks * 1_000_003)),
     "float": from_arrow(pa.array(picks / 7)),
@@ -32,7 +34,9 @@ COLUMNS = {
 }
 COLUMNS["tuple"] = zip_batches([COLUMNS["str"], from_arrow(pa.array(picks % 7))])
 VALUES = from_arrow(pa.array(random.random(ROWS)))
-LINES = pack([f"{word},{number},{number / 8}" for word, number in zip(unpack(COLUMNS["str"]), picks.tolist(), strict=True)])
+LINES = pack(
+    [f"{word},{number},{number / 8}" for word, number in zip(unpack(COLUMNS["str"]), picks.tolist(), strict=True)]
+)
 
 
 @pytest.fixture(params=COLUMNS)
@@ -138,4 +142,6 @@ def test_compiled_parsing(measure):
         return name.upper(), int(number) * float(share)
 
     chain = compile_chain([Step("map", parse)], LINES.shape)
-    assert unpack(measure(each_batch(chain.run, LINES), LINES)[0].output) == list(map(parse, unpack(LINES.slice(0, BATCH))))
+    assert unpack(measure(each_batch(chain.run, LINES), LINES)[0].output) == list(
+        map(parse, unpack(LINES.slice(0, BATCH)))
+    )

@@ -18,7 +18,7 @@ class TaskContext:
     def get(cls) -> TaskContext | None:
         """The running task's context, or None on the driver."""
         scope = Running.scope
-        return scope and (BarrierTaskContext if scope.info.barrier_size else TaskContext)(scope)
+        return (BarrierTaskContext if scope.info.barrier_size else TaskContext)(scope) if scope else None
 
     def stageId(self) -> int:
         return self._info.stage

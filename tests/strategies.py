@@ -12,7 +12,19 @@ small_ints = st.integers(-4, 12)
 ints = small_ints | st.sampled_from([2**63 - 1, -(2**63), 2**61 - 1, -(2**61), 2**40])
 floats = st.sampled_from([0.0, 0.5, -1.25, 3.0, 1e300, float("inf"), -2.0, 5e-324])
 texts = st.sampled_from(
-    ["", "a", "a\0", "b", "é", "日本", "😀", "twelve bytes", "thirteen byte", "a long shared prefix 1", "a long shared prefix 2"]
+    [
+        "",
+        "a",
+        "a\0",
+        "b",
+        "é",
+        "日本",
+        "😀",
+        "twelve bytes",
+        "thirteen byte",
+        "a long shared prefix 1",
+        "a long shared prefix 2",
+    ]
 )
 dates = st.sampled_from([datetime.date(2024, 2, 29), datetime.date(1, 1, 1), datetime.date(1969, 12, 31)])
 times = st.sampled_from([datetime.datetime(2024, 2, 29, 1, 2, 3, 4), datetime.datetime(1969, 12, 31, 23, 59)])

@@ -40,7 +40,7 @@ def test_compiling_can_be_turned_off(new_context, capsys):
     "combine",
     [
         lambda rdd: rdd.reduceByKey(lambda a, b: a * b % 1009),
-        lambda rdd: rdd.reduceByKey(lambda a, b: a if a > b else b),
+        lambda rdd: rdd.reduceByKey(lambda a, b: max(b, a)),
         lambda rdd: rdd.mapValues(lambda v: (v, 1)).reduceByKey(lambda a, b: (a[0] + b[0], a[1] + b[1])),
         lambda rdd: rdd.mapValues(lambda v: (v, str(v))).reduceByKey(lambda a, b: max(a, b, key=lambda x: x[1])),
         lambda rdd: rdd.mapValues(str).reduceByKey(lambda a, b: a if len(a) >= len(b) else b),
@@ -49,7 +49,9 @@ def test_compiling_can_be_turned_off(new_context, capsys):
         lambda rdd: rdd.mapValues(lambda v: [v, v]).reduceByKey(lambda a, b: [x + y for x, y in zip(a, b)]),  # noqa: B905
         lambda rdd: rdd.foldByKey(0, add),
         lambda rdd: rdd.aggregateByKey(0, lambda n, v: n + 1 if v % 2 else n, add),
-        lambda rdd: rdd.aggregateByKey((0.0, 0), lambda a, v: (a[0] + v, a[1] + 1), lambda a, b: (a[0] + b[0], a[1] + b[1])),
+        lambda rdd: rdd.aggregateByKey(
+            (0.0, 0), lambda a, v: (a[0] + v, a[1] + 1), lambda a, b: (a[0] + b[0], a[1] + b[1])
+        ),
         lambda rdd: rdd.combineByKey(
             lambda v: (v, v), lambda a, v: (min(a[0], v), max(a[1], v)), lambda a, b: (min(a[0], b[0]), max(a[1], b[1]))
         ),

@@ -1,5 +1,6 @@
 """Closures, shared values, caches, errors and the control of jobs."""
 
+import json
 import os
 import signal
 import subprocess
@@ -55,6 +56,21 @@ def test_a_buffer_that_a_generator_reuses_is_read_in_time(sc):
             yield buffer
 
     assert sc.parallelize(range(100), 1).mapPartitions(reuse).map(lambda held: held[0]).sum() == 4950
+
+
+def test_a_partition_function_that_returns_its_input(any_sc):
+    def skip_header(partition, rows):
+        if partition == 0:
+            next(rows)
+        return rows
+
+    assert any_sc.range(20).mapPartitionsWithIndex(skip_header).map(lambda x: -x).collect() == list(range(-1, -20, -1))
+
+
+def test_json_whose_types_change_after_the_first_batch(any_sc):
+    values = [*range(40), *(i / 4 for i in range(40)), None, "a", [1]]
+    lines = any_sc.parallelize([json.dumps({"v": value}) for value in values], 1)
+    assert repr(lines.map(json.loads).map(lambda row: row["v"]).collect()) == repr(values)
 
 
 def test_classes_defined_at_run_time_cross_shuffles_and_caches(sc):

@@ -34,7 +34,9 @@ def run(sc, action):
     before = set(tracker.getJobIdsForGroup())
     result = action()
     stages = [stage for job in set(tracker.getJobIdsForGroup()) - before for stage in tracker.getJobInfo(job).stageIds]
-    return result, {rule for stage in stages if (info := tracker.getStageInfo(stage)) for rule in info.name.split(", ")[1:]}
+    return result, {
+        rule for stage in stages if (info := tracker.getStageInfo(stage)) for rule in info.name.split(", ")[1:]
+    }
 
 
 def groups_of(pairs):
@@ -157,7 +159,10 @@ def test_no_broadcast_if_partitions_show_or_both_sides_are_large(sc, pairs, name
     assert run(sc, names.join(pairs).count) == (len(joined(NAMES, PAIRS)), {"prune_columns", "broadcast_small_side"})
     assert "broadcast_small_side" not in run(sc, pairs.join(pairs).count)[1]
     parts, rules = run(sc, pairs.join(names, 4).keys().glom().collect)
-    assert ([{key % 4 for key in keys} for keys in parts], "broadcast_small_side" in rules) == ([{0}, set(), {2}, set()], False)
+    assert ([{key % 4 for key in keys} for keys in parts], "broadcast_small_side" in rules) == (
+        [{0}, set(), {2}, set()],
+        False,
+    )
 
 
 def test_order_and_partitions_that_cannot_show_are_not_made(sc, pairs):

@@ -88,7 +88,11 @@ def test_pickle_and_sequence_files(sc, tmp_path):
     pairs = [(i, f"é{i}") for i in range(50)]
     sc.parallelize(pairs, 3).saveAsPickleFile(str(tmp_path / "pickles"))
     sc.parallelize(pairs, 3).saveAsSequenceFile(str(tmp_path / "pairs"))
-    assert sc.pickleFile(str(tmp_path / "pickles")).collect() == sc.sequenceFile(str(tmp_path / "pairs")).collect() == pairs
+    assert (
+        sc.pickleFile(str(tmp_path / "pickles")).collect()
+        == sc.sequenceFile(str(tmp_path / "pairs")).collect()
+        == pairs
+    )
 
 
 def test_a_save_is_whole_or_absent(sc, tmp_path):

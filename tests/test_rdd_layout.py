@@ -101,7 +101,13 @@ def test_rows_that_are_not_plain_pairs(sc):
 
 def test_portable_hash():
     keys = [None, (), (1, 2), (-1, (2, 3.5)), (2**62,) * 3]
-    assert [portable_hash(key) for key in keys] == [0, 3430008, 3430029580082870073, 1900373981983730439, 7160254872051252177]
+    assert [portable_hash(key) for key in keys] == [
+        0,
+        3430008,
+        3430029580082870073,
+        1900373981983730439,
+        7160254872051252177,
+    ]
 
 
 def test_zero_values_and_tree_order(sc):

@@ -68,11 +68,14 @@ def test_group_by_key_keeps_each_keys_values_in_order(any_sc, parts, partitions)
 
 
 REDUCERS = [
-    (operator.add, [ints, halves, ints | halves.filter(bool).map(int), texts, st.lists(ints, max_size=2), st.booleans()]),
+    (
+        operator.add,
+        [ints, halves, ints | halves.filter(bool).map(int), texts, st.lists(ints, max_size=2), st.booleans()],
+    ),
     (lambda a, b: a + b, [ints, halves, texts]),
     (min, ORDERED_KEYS),
     (max, ORDERED_KEYS),
-    (lambda a, b: a if a < b else b, ORDERED_KEYS),
+    (lambda a, b: min(b, a), ORDERED_KEYS),
     (lambda a, b: a, VALUES),
     (lambda a, b: b, VALUES),
     (lambda a, b: a - b, [ints]),
@@ -160,7 +163,7 @@ def test_sorts_are_stable(any_sc, parts, partitions, ascending):
     expected = sorted(flat(parts), key=operator.itemgetter(0), reverse=not ascending)
     assert repr(rdd.sortByKey(ascending, partitions).collect()) == repr(expected)
     assert repr(rdd.sortBy(lambda pair: pair[0], ascending, partitions).collect()) == repr(expected)
-    within = rdd.repartitionAndSortWithinPartitions(partitions, lambda key: len(str(key == key)), ascending)  # noqa: PLR0124
+    within = rdd.repartitionAndSortWithinPartitions(partitions, lambda key: len(str(key == key)), ascending)
     assert repr(within.glom().collect()[4 % partitions]) == repr(expected)
     best = (rdd.takeOrdered if ascending else rdd.top)(5, key=lambda pair: pair[0])
     assert repr(best) == repr(expected[:5])

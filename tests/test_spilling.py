@@ -66,7 +66,9 @@ def test_the_cache_spills_and_its_files_go_with_it(pairs, small, tmp_path):
     assert not os.listdir(tmp_path)
 
 
-@pytest.mark.parametrize("damage", [os.remove, lambda path: os.truncate(path, 100), lambda path: path.write_bytes(b"x" * 9999)])
+@pytest.mark.parametrize(
+    "damage", [os.remove, lambda path: os.truncate(path, 100), lambda path: path.write_bytes(b"x" * 9999)]
+)
 def test_only_a_lost_block_is_computed_again(small, tmp_path, damage):
     tasks = small.accumulator(0)
     rows = small.range(ROWS, numSlices=4).mapPartitions(lambda rows: tasks.add(1) or rows)

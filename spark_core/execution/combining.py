@@ -32,7 +32,9 @@ _CACHED_BATCHES, _LARGE_BATCHES, _FUTILE_SHARE = 2, 4, 0.6
 class _InPlace:
     """States that are summed and picked in native columns."""
 
-    def __init__(self, fold: Fold, plan: StatePlan, scope: Scope, expected: int, records: Records | None = None) -> None:
+    def __init__(
+        self, fold: Fold, plan: StatePlan, scope: Scope, expected: int, records: Records | None = None
+    ) -> None:
         self._fold, self.plan, self._scope, self._records = fold, plan, scope, records
         self._keys, self._states = KeyIndex(scope, expected, is_long_lived=not expected), plan.new_states()
 
@@ -79,7 +81,9 @@ class _InPlace:
 
     def finish(self) -> Iterator[Chunk]:
         states = self.plan.finish(self._states)
-        pairs = zip_batches([self._keys.keys().slice(0, len(self)), self._records.unfix(states) if self._records else states])
+        pairs = zip_batches(
+            [self._keys.keys().slice(0, len(self)), self._records.unfix(states) if self._records else states]
+        )
         return slices_of(pairs, 2 * self._scope.batch_rows)
 
 

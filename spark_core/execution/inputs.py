@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -13,7 +14,7 @@ from spark_core.columnar.streams import Chunk, Stream, batches_of, slices_of
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import bucket_ranges, pieces_of, read_all, width_of
 from spark_core.shuffle.ranges import sorted_values
-from spark_core.storage import BlockWriter, Segment
+from spark_core.storage import BlockLost, BlockWriter, Segment
 
 from .closures import Frozen
 from .grouping import NO_PAIRS, Join, flatten
@@ -70,6 +71,11 @@ class Stored(Source):
 
     def shape(self, settings: Settings) -> Shape | None:
         return unify_all([segment.block.shape for segment in self.segments])
+
+    def peek(self, settings: Settings) -> Batch | None:
+        with suppress(BlockLost):  # a task will meet that, and have it mended
+            return next((batch for segment in self.segments for batch in segment.read(settings.batch_rows)), None)
+        return None
 
     def cut(self, start: float, end: float) -> Stored:
         return Stored(self.segments, _within(self.part, start, end))

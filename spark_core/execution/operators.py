@@ -1,12 +1,12 @@
 """Operators that see a whole partition."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from spark_core._kernels.numbers import progression
 from spark_core.columnar import Batch, Kind, Shape, scalar, struct_of, zip_batches
-from spark_core.columnar.streams import Chunk, Stream, rows_of
+from spark_core.columnar.streams import Chunk, Stream, values_of
 from spark_core.settings import Settings
 from spark_core.shuffle.ranges import sorted_values
 from spark_core.storage import BlockWriter, Segment
@@ -33,7 +33,18 @@ class MapPartition(Operator):
 
     def apply(self, stream: Stream, scope: Scope, partition: int) -> Iterator[Chunk]:
         scope.require_worker()
-        rows = self.function(partition, rows_of(stream))
+        chunks = iter(stream)
+        begun: list[Iterator[Any]] = []
+
+        def begin(chunk: Chunk) -> Iterator[Any]:
+            begun[:] = [values_of(chunk)]
+            return begun[0]
+
+        given = chain.from_iterable(map(begin, chunks))
+        rows = self.function(partition, given)
+        if rows is given:  # as after skipping a header: the other rows can stay in columns
+            yield from chain(begun, chunks)
+            return
         if not hasattr(rows, "__iter__") and not hasattr(rows, "__getitem__"):
             raise TypeError(f"The function given to {self.name} must return or yield rows, not {type(rows).__name__}.")
         yield iter(rows)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from spark_core.columnar import Shape
+from spark_core.columnar import Batch, Shape
 from spark_core.columnar.streams import Stream
 from spark_core.settings import Settings
 from spark_core.storage import Block, Workspace
@@ -61,6 +61,10 @@ class Source:
         """The likely shape of its rows. None if that is unknown, or if reading them takes CPython."""
         return None
 
+    def peek(self, settings: Settings) -> Batch | None:
+        """Some of its first rows, if the driver can have them cheaply."""
+        return None
+
     def cut(self, start: float, end: float) -> Source:
         """The rows between two fractions of the way through, if `can_be_cut`."""
         raise NotImplementedError
@@ -81,6 +85,9 @@ class Operator(Work):
 
     def apply(self, stream: Stream, scope: Scope, partition: int) -> Stream:
         raise NotImplementedError
+
+    def look_at(self, source: Source, settings: Settings) -> None:
+        """Lets it see the source that it reads, before it is asked for its shape."""
 
     def shape(self, given: Shape, settings: Settings) -> Shape | None:
         """The shape of its output. None if that is unknown, or if it takes CPython."""
@@ -138,10 +145,15 @@ class Pipeline(Source):
         shape = self.source.shape(settings)
         if shape is None:
             return None
-        for operator in self.operators():
+        for position, operator in enumerate(self.operators()):
             if shape is not None and isinstance(operator, Operator):
+                if not position:
+                    operator.look_at(self.source, settings)
                 shape = operator.shape(shape, settings)
         return shape
+
+    def peek(self, settings: Settings) -> Batch | None:
+        return None if self.steps else self.source.peek(settings)
 
     @property
     def is_barrier(self) -> bool:

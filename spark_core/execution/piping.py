@@ -13,7 +13,8 @@ def pipe_through(command: str, env: dict[str, str], check: bool, rows: Iterator[
     errors: list[BaseException] = []
     with subprocess.Popen(shlex.split(command), env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         feed, printed = process.stdin, process.stdout
-        assert feed is not None and printed is not None
+        assert feed is not None
+        assert printed is not None
 
         def write_rows() -> None:
             try:

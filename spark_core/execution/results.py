@@ -179,7 +179,7 @@ class Top(Sink):
 
     def _keys(self, batch: Batch, scope: Scope) -> Batch | None:
         if self.keying:
-            compiled = self.keying.usable(0, batch.shape, scope)
+            compiled = self.keying.usable(0, batch.shape, scope, batch)
             if compiled is None or len((outcome := compiled.run(batch)).failed):
                 return None
             batch = outcome.output

@@ -10,12 +10,14 @@ from spark_core.columnar import Batch, BatchValues, Indices, Kind, Shape, concat
 from spark_core.columnar.streams import Chunk, Stream, batches_of
 from spark_core.lambdas import Chain, Declined, Outcome, Step, compile_chain
 from spark_core.settings import Settings
+from spark_core.storage.workspace import RERUN_SHARE
 
 from .closures import CompiledForms, describe_function
-from .pipeline import Operator, Scope
+from .pipeline import Operator, Scope, Source
 
 # Packing a column of a row costs about a quarter of a call to a small function.
 _COLUMNS_PER_CALL = 4
+_MOST_GUESSES = 4
 
 
 class RowStep(NamedTuple):
@@ -55,6 +57,14 @@ def _is_immutable(shape: Shape) -> bool:
     return not shape.has_objects and all(map(_is_immutable, shape.children))
 
 
+class _Form:
+    """What is known of the steps from one position on, for one shape."""
+
+    def __init__(self, chain: Chain, guesses: int, wants_sample: bool) -> None:
+        self.chain, self.guesses, self.wants_sample = chain, guesses, wants_sample
+        self.is_shared: bool | None = None  # whether another function of the task may change what it captured
+
+
 class Transform(Operator):
     """A fused chain of row steps. `is_drained` says that whatever follows reads all rows, and wants columns."""
 
@@ -67,34 +77,45 @@ class Transform(Operator):
     def functions(self) -> tuple[Any, ...]:
         return tuple(step.function for step in self.steps)
 
-    def compiled(self, start: int, shape: Shape, settings: Settings) -> Chain | None:
-        """As many as compile of the steps from `start` on."""
+    def _compile(self, start: int, shape: Shape, sample: Batch | None) -> Chain:
+        return compile_chain([step.for_compiler() for step in self.steps[start:]], shape, sample)
+
+    def compiled(self, start: int, shape: Shape, settings: Settings, sample: Batch | None = None) -> Chain | None:
+        """As many as compile of the steps from `start` on. Some, such as `json.loads`, guess types from a sample."""
         if not settings.compile_functions:
             return None
-        if (start, shape) not in self.forms:
-            self.forms[start, shape] = compile_chain([step.for_compiler() for step in self.steps[start:]], shape)
-        compiled: Chain = self.forms[start, shape]
-        return compiled
+        form = self.forms.get((start, shape))
+        if form is None or (sample is not None and form.wants_sample):
+            compiled = self._compile(start, shape, sample)
+            guesses = (form.guesses if form else 0) + (sample is not None)
+            form = self.forms[start, shape] = _Form(compiled, guesses, compiled.is_speculative and sample is None)
+        return form.chain
 
-    def usable(self, start: int, shape: Shape, scope: Scope) -> Chain | None:
-        compiled = self.compiled(start, shape, scope.settings)
+    def usable(self, start: int, shape: Shape, scope: Scope, sample: Batch | None = None) -> Chain | None:
+        compiled = self.compiled(start, shape, scope.settings, sample)
         if compiled is None or not compiled.length:
             return None
         if scope.in_worker and any(compiled.captured):
-            if ("is shared", start, shape) not in self.forms:
-                self.forms["is shared", start, shape] = self._is_shared(start, shape, scope)
-            if self.forms["is shared", start, shape]:
+            form = self.forms[start, shape]
+            if form.is_shared is None:
+                form.is_shared = self._is_shared(start, self._compile(start, shape, sample), scope)
+            if form.is_shared:
                 return None
         return compiled
 
-    def _is_shared(self, start: int, shape: Shape, scope: Scope) -> bool:
+    def _is_shared(self, start: int, own: Chain, scope: Scope) -> bool:
+        """`own` is compiled anew, since a kept form names what another task's copy of the functions captured."""
         from .sharing import may_change
 
-        # Compiled again, since the cached form names what another task's copy of the functions captured.
-        own = compile_chain([step.for_compiler() for step in self.steps[start:]], shape)
         others = [step.function for step in self.steps[:start] + self.steps[start + own.length :]]
         others += [function for other in scope.operators if other is not self for function in other.functions()]
         return may_change(others, own.captured)
+
+    def look_at(self, source: Source, settings: Settings) -> None:
+        shape = source.shape(settings)
+        wants_sample = shape and self.steps and self.compiled(0, shape, settings) and self.forms[0, shape].wants_sample
+        if wants_sample and (sample := source.peek(settings)):
+            self.compiled(0, sample.shape, settings, sample)
 
     def shape(self, given: Shape, settings: Settings) -> Shape | None:
         if all(step.is_optional for step in self.steps):
@@ -114,7 +135,7 @@ class Transform(Operator):
 
     def _apply_batch(self, start: int, batch: Batch, scope: Scope) -> Iterator[Chunk]:
         scope.check()
-        compiled = self.usable(start, batch.shape, scope) if len(batch) else None
+        compiled = self.usable(start, batch.shape, scope, batch) if len(batch) else None
         if compiled is None:
             if len(batch):
                 scope.require_worker()
@@ -124,6 +145,12 @@ class Transform(Operator):
         if end < len(self.steps):
             scope.require_worker()
         outcome = compiled.run(batch)
+        if compiled.is_speculative and len(outcome.failed) > RERUN_SHARE * len(batch):
+            form = self.forms[start, batch.shape]
+            if form.guesses < _MOST_GUESSES:  # the rows have changed since the sample
+                form.wants_sample = True
+                yield from self._apply_batch(start, batch, scope)
+                return
         scope.count_reruns(len(batch), len(outcome.failed))
         if outcome.failed and compiled.needs_seed:
             scope.require_worker()

@@ -19,7 +19,7 @@ from spark_core.columnar import Kind, Shape
 from spark_core.expressions import compile_value
 from spark_core.expressions.builders import choose, constant, field, let, widen
 from spark_core.expressions.functions import AT_MOST, EQUAL, FLOAT_ADD, INT_ADD, LESS, LIST_CONCAT, NOT, STR_CONCAT
-from spark_core.expressions.tree import BOOL, INT, Call, Constant, Expression, Field, If, Input, Let, ListOf, Struct
+from spark_core.expressions.tree import INT, Call, Constant, Expression, Field, If, Input, Let, ListOf, Struct
 
 from .chain import compile_function
 from .declined import Declined
@@ -242,7 +242,7 @@ class _Analysis:
             return self._holds(
                 condition.then if self._holds(condition.condition, signs) else condition.otherwise, signs
             )
-        assert type(condition) is Call and condition.shape is BOOL
+        assert type(condition) is Call
         if condition.function is NOT:
             return not self._holds(condition.arguments[0], signs)
         left, right = condition.arguments

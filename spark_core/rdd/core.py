@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 from spark_core.errors import JobFailed, PySparkNotImplementedError, PySparkRuntimeError
 from spark_core.execution.closures import Frozen
@@ -207,7 +207,8 @@ def _operators(steps: list[RowStep | Operator], is_drained: bool = False) -> lis
     """Fuses each run of row steps. Only the last is followed by the sink."""
     operators: list[Operator] = []
     for is_row_step, run in groupby(steps, lambda step: isinstance(step, RowStep)):
-        operators += [Transform(cast("Iterable[RowStep]", run))] if is_row_step else cast("Iterable[Operator]", run)
+        alike: list[Any] = list(run)
+        operators += [Transform(alike)] if is_row_step else alike
     if operators and isinstance(operators[-1], Transform):
         operators[-1].is_drained = is_drained
     return operators

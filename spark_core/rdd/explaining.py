@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from spark_core.columnar import Shape
 from spark_core.execution.closures import Frozen
-from spark_core.execution.pipeline import Operator
+from spark_core.execution.pipeline import Operator, Pipeline
 from spark_core.settings import Settings
 
-from .lineage import Node, Transformed
-from .shuffles import RangeSorted, Shuffled
+from .lineage import Leaf, Node, Transformed
+from .shuffles import Shuffle
 
 
 def title_of(node: Node) -> str:
@@ -49,8 +49,15 @@ def _describe(operators: Frozen, shape: Shape | None, settings: Settings) -> lis
     return lines
 
 
+def _show_first_rows(definition: Transformed | Shuffle, settings: Settings) -> None:
+    readers = [definition.operators] if isinstance(definition, Transformed) else [own.tail for own in definition.stages]
+    for parent, operators in zip(definition.parents, readers, strict=True):
+        if isinstance(parent.definition, Leaf) and parent.partitions:
+            Pipeline(parent.definition.sources[0], ((operators, 0),)).shape(settings)
+
+
 def explain(root: Node, settings: Settings) -> str:
-    """The stages in the order that they run, and what becomes of each function. It runs nothing."""
+    """The stages in the order that they run, and what becomes of each function. It runs no job."""
     shapes: dict[Node, Shape | None] = {}
     steps: dict[Node, list[str]] = {}
     stages: list[str] = []
@@ -63,11 +70,13 @@ def explain(root: Node, settings: Settings) -> str:
     for node in _parents_first(root):
         definition = node.definition
         given = [shapes[parent] for parent in definition.parents]
+        if isinstance(definition, (Transformed, Shuffle)):
+            _show_first_rows(definition, settings)
         shapes[node] = definition.shape(given, settings)
         rows = f" of {shapes[node]}" if shapes[node] else ""
         if isinstance(definition, Transformed):
             steps[node] = steps[definition.parents[0]] + _describe(definition.operators, given[0], settings)
-        elif isinstance(definition, (Shuffled, RangeSorted)):
+        elif isinstance(definition, Shuffle):
             numbers = [
                 end_stage(parent, _describe(stage.tail, shapes[parent], settings))
                 for stage, parent in zip(definition.stages, definition.parents, strict=True)

@@ -41,8 +41,8 @@ class Definition:
 
 
 class Node:
-    def __init__(self, definition: Definition, id: int | None = None) -> None:
-        self.definition, self.id = definition, new_rdd_id() if id is None else id
+    def __init__(self, definition: Definition, rdd_id: int | None = None) -> None:
+        self.definition, self.id = definition, new_rdd_id() if rdd_id is None else rdd_id
         self.name: str | None = None
         self.stored: StoreStage | None = None
 

@@ -153,7 +153,7 @@ class NarrowOperations(RDDCore):
 
 
 def check_partitions(partitions: int) -> int:
-    if not isinstance(partitions, int) and not hasattr(partitions, "__index__") or partitions < 1:
+    if (not isinstance(partitions, int) and not hasattr(partitions, "__index__")) or partitions < 1:
         raise ValueError(f"The number of partitions must be a positive whole number, not {partitions!r}.")
     return int(partitions)
 

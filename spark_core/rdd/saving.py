@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from spark_core.columnar.streams import Stream, rows_of
@@ -59,9 +60,7 @@ class Saving(Statistics):
     def saveAsTextFile(self, path: Path, compressionCodecClass: str | None = None) -> None:
         """Writes `str(row)` as a line, in UTF-8. The folder appears whole or not at all."""
         codec = codec_named(compressionCodecClass) if compressionCodecClass else None
-        self._then(AS_LINE)._save(
-            "saveAsTextFile", path, lambda *arguments: write_lines(*arguments, codec), codec.suffix if codec else ""
-        )
+        self._then(AS_LINE)._save("saveAsTextFile", path, partial(write_lines, codec), codec.suffix if codec else "")
 
     def saveAsPickleFile(self, path: Path, batchSize: int = 10) -> None:
         from spark_core.sources.pickles import write_objects

@@ -52,7 +52,7 @@ def _even_edges(low: Any, high: Any, count: int) -> tuple[list[Any], Any]:
 
 def _even_width(edges: Sequence[Any]) -> Any:
     """Checks the edges, and gives the buckets' width if they all have the same."""
-    if len(edges) < 2 or any(edge is None or edge != edge for edge in edges):  # noqa: PLR0124
+    if len(edges) < 2 or any(edge is None or edge != edge for edge in edges):
         raise ValueError(f"A histogram needs two or more edges, none of them None or NaN, not {edges!r}.")
     if not all(low < high for low, high in pairwise(edges)):
         raise ValueError(f"A histogram's edges must be sorted and distinct, unlike {edges!r}.")
@@ -85,7 +85,7 @@ class Statistics(Actions):
 
     def histogram(self, buckets: int | Sequence[Any]) -> tuple[Sequence[Any], list[int]]:
         """The edges and the counts, for a number of even buckets or for given edges. The last bucket holds its end."""
-        values = self.filter(lambda value: value is not None and value == value)  # noqa: PLR0124
+        values = self.filter(lambda value: value is not None and value == value)
         edges: Sequence[Any]
         if isinstance(buckets, int):
             if buckets < 1:

@@ -24,8 +24,8 @@ class Stage(Protocol):
 
 
 class Job:
-    def __init__(self, id: int, final: Stage, properties: dict[str, str]) -> None:
-        self.id, self.final, self.properties = id, final, properties
+    def __init__(self, number: int, final: Stage, properties: dict[str, str]) -> None:
+        self.id, self.final, self.properties = number, final, properties
 
 
 class Attempt(NamedTuple):

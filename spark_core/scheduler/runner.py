@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from queue import SimpleQueue
 from typing import Any, cast
@@ -90,7 +91,8 @@ class Runner:
     def run(self, final: PipelineStage, properties: dict[str, str]) -> None:
         """Returns when the stage has all its outputs. Ctrl-C ends the job and its tasks."""
         job = Job(next(self._job_ids), final, properties)
-        self._waiting[job] = outcome = SimpleQueue()
+        outcome: SimpleQueue[BaseException | None] = SimpleQueue()
+        self._waiting[job] = outcome
         try:
             with self._changed:
                 if self._is_stopped:
@@ -176,7 +178,7 @@ class Runner:
                     raise Cancelled
                 flight.slot = slot
                 slot.begin()
-            result = slot.run(flight.task, stage, meeting and (lambda message: meeting.gather(attempt.task, message)))
+            result = slot.run(flight.task, stage, partial(meeting.gather, attempt.task) if meeting else None)
         except BaseException as error:
             result = error
         with self._changed:

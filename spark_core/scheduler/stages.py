@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import count
+from typing import ClassVar
 from weakref import WeakValueDictionary
 
 from spark_core.execution.pipeline import Output, Pipeline
 
 
 class PipelineStage:
-    by_id: WeakValueDictionary[int, PipelineStage] = WeakValueDictionary()
+    by_id: ClassVar[WeakValueDictionary[int, PipelineStage]] = WeakValueDictionary()
     _ids = count()
 
     def __init__(self, name: str) -> None:

@@ -18,6 +18,7 @@ from .decoding import repair_utf8, warn_not_utf8
 from .paths import FileSplit
 
 _BOM = b"\xef\xbb\xbf"
+_PEEKED_BYTES = 256 * 1024
 _LINE_ENDING = b"\r\n|\r|\n"
 
 
@@ -30,6 +31,12 @@ class TextLines(Source):
 
     def shape(self, settings: Settings) -> Shape:
         return scalar(Kind.STR if self.as_text else Kind.BYTES)
+
+    def peek(self, settings: Settings) -> Batch | None:
+        text = Text(b"", _PEEKED_BYTES)
+        with open_input(self.split.path) as file:
+            is_whole = text.fill(file) < _PEEKED_BYTES
+        return text.lines(settings.record_delimiter, is_whole, self.as_text)[0]
 
     def cut(self, start: float, end: float) -> TextLines:
         path, offset, length = self.split
@@ -111,7 +118,7 @@ AS_LINE = RowStep("map", _as_line)
 _encoding = Transform([RowStep("map", _as_bytes)])
 
 
-def write_lines(path: str, stream: Stream, scope: Scope, codec: Codec | None) -> None:
+def write_lines(codec: Codec | None, path: str, stream: Stream, scope: Scope) -> None:
     """Writes rows that have been through `AS_LINE`."""
     opener: Callable[[str], BinaryIO] = codec.open_output if codec else lambda path: open(path, "wb")  # noqa: SIM115
     with opener(path) as file:

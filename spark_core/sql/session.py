@@ -11,7 +11,7 @@ from spark_core.errors import PySparkNotImplementedError
 __all__ = ["SparkSession"]
 
 _NEEDS_DATAFRAMES = frozenset(
-    "catalog conf createDataFrame dataSource range read readStream sql streams table tvf udf udtf".split()
+    ["catalog", "conf", "createDataFrame", "dataSource", "range", "read", "readStream", "sql", "streams", "table", "tvf", "udf", "udtf"]
 )
 
 

@@ -26,10 +26,10 @@ def paths_needed(steps: Iterable[RowStep | None]) -> frozenset[Path]:
         if step is None:
             return frozenset({*needed, at})
         paths = paths_read(step.function)
-        if step.kind == "map" and type(step.function) is itemgetter and len(step.function.__reduce__()[1]) == 1:
-            if paths != WHOLE:
-                at += next(iter(paths))
-                continue
+        is_selection = step.kind == "map" and type(step.function) is itemgetter and paths != WHOLE
+        if is_selection and len(step.function.__reduce__()[1]) == 1:
+            at += next(iter(paths))
+            continue
         if step.kind == "map_values":
             paths = frozenset({(0,), *((1, *path) for path in paths)})
         needed.update((*at, *path) for path in paths)
