@@ -390,20 +390,23 @@ cdef class Program:
         cdef const Instruction* result = &self.code[self.length - 1]
         cdef Scope* root = m.scopes
         cdef bint shares_input = result.scope == 0 and not failed
-        cdef int64_t count, used, done = 0, tile = FIRST_TILE
+        cdef int64_t count, used, done = 0, tile = FIRST_TILE, smallest = MIN_TILE
         cdef Growing* out = NULL
         cdef Index* positions
         cdef Rows made
         cdef int c
         while not out or done < rows.length:
             f.scratch.reset()
-            root.length, root.has_failures = min(tile, rows.length - done), False
+            root.length, root.has_failures, root.is_crowded = min(tile, rows.length - done), False, False
             root.failed = <uint8_t*>f.scratch.allocate_zeros(root.length)
             for c in range(rows.width):
                 pick(&rows.columns[c], Selection(done, NULL), root.length, &m.registers[c], f.scratch)
             used = f.scratch.size - (f.scratch.limit - f.scratch.cursor)
             execute(m, 0, self.length - 1, 0, NULL, f)
             used = f.scratch.size - (f.scratch.limit - f.scratch.cursor) - used
+            if root.is_crowded:
+                tile, smallest = max(root.length // 8, 1), 1
+                continue
             if root.has_failures and not failed:
                 return NULL
 
@@ -419,7 +422,7 @@ cdef class Program:
                 out = new_growing(&made, f.text)
             done += root.length
             append(out, &made, positions, count, 1 + 1.2 * (rows.length - done) / max(done, 1), f.text, f.scratch)
-            tile = max(<int64_t>MIN_TILE, min(<int64_t>MAX_TILE, root.length * TILE_BYTES // max(used, 1)))
+            tile = max(smallest, min(<int64_t>MAX_TILE, root.length * TILE_BYTES // max(used, 1)))
 
         cdef Rows* whole = new_rows(out.rows.length, result.input_count, f.text)
         cdef Column* computed = out.rows.columns

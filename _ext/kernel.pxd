@@ -29,6 +29,7 @@ cdef struct Scope:
     const uint8_t* live  # 0 for rows that only ride along; NULL if there are none
     uint8_t* failed  # of the outermost scope alone
     bint has_failures
+    bint is_crowded  # its rows have so many items that fewer rows should be taken at a time
 
 
 cdef class Frame:

@@ -8,6 +8,7 @@ from .rows cimport RANGES, Range, cell_size, new_column, new_rows, put_cells, ta
 
 cdef enum:
     STRIDE = 16  # rows written at once, so that short lists of varying length cost no mispredicted branch
+    CROWD = 1 << 20  # items in one tile
 
 
 cdef inline Index* set_positions(const uint8_t* marks, int64_t length, Arena arena) except NULL nogil:
@@ -62,14 +63,18 @@ cdef int open_items(Scope* scope, const Column* lists, Selection* selection, Are
     cdef const Range* ranges = <Range*>lists.data
     cdef const uint8_t* live = scope.parent.live
     cdef int64_t i, size, total = 0, length = scope.parent.length
-    cdef int64_t first = ranges[0].start if length else 0, limit = max(<int64_t>MAX_ITEMS, lists.items.length)
+    cdef Scope* root = scope
+    while root.parent:
+        root = root.parent
+    cdef int64_t first = ranges[0].start if length else 0
+    cdef int64_t limit = max(<int64_t>(CROWD if root.length > 1 else MAX_ITEMS), lists.items.length)
     cdef Index* sizes = <Index*>arena.allocate(length * sizeof(Index))
     cdef bint contiguous = True
     for i in range(length):
         size = ranges[i].length if not live or live[i] else 0
         if total + size > limit:
             fail_row(scope.parent, i)
-            size = 0
+            size, root.is_crowded = 0, root.length > 1
         contiguous &= (ranges[i].start == first + total) | (size == 0)
         sizes[i] = size
         total += size

@@ -17,7 +17,7 @@ from .declined import DeadEnd, Declined
 from .merging import Blender, State, map_leaves
 from .paths import nest
 from .run import Body
-from .values import EMPTY, NULL, UNBOUND, Known, Parts, Ref, Symbol, Unreadable, Value, known, scalar
+from .values import EMPTY, NULL, UNBOUND, Known, Parts, Ref, Symbol, Unreadable, Value, as_record, known, scalar
 
 if TYPE_CHECKING:
     from .frames import Frame
@@ -67,7 +67,8 @@ def run_loop(frame: Frame, head: Block) -> None:
                 raise Declined("it changes what it is iterating over") from None
             raise
 
-    bounds = iterable.parts if isinstance(iterable, Parts) and iterable.python_type is range else ()
+    numbers = as_record(iterable)
+    bounds = numbers.parts if isinstance(numbers, Parts) and numbers.python_type is range else ()
     if bounds and isinstance(bounds[2], Known) and not _is_simple(head):
         over(_range_cursor(frame, *bounds))  # it may stop early, so the whole range is not built first
     sequences.consume(run, iterable, over)

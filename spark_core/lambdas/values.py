@@ -229,10 +229,12 @@ def is_record_type(kind: type) -> bool:
 
 
 def as_record(symbol: Symbol) -> Symbol:
-    """Takes a small constant tuple, list or dict apart."""
+    """Takes apart a small constant tuple, list or dict, or a long range."""
     if type(symbol) is not Known:
         return symbol
     kind, value = symbol.python_type, symbol.value
+    if kind is range and value[MAX_UNROLLED:]:
+        return Parts(range, Known(value.start), Known(value.stop), Known(value.step))
     if kind is dict and len(value) <= MAX_UNROLLED:
         return Record(dict, tuple(map(Known, value.values())), tuple(value))
     if (kind is list or is_record_type(kind)) and len(value) <= MAX_UNROLLED:

@@ -52,7 +52,9 @@ TEMPLATES = {
     "bool": """True; (<number> < <number>); (<int> == <number>); (<int> <= <int> < <int>); (<str> < <str>)
         (not <any>); (<str> == <str>); (<bool> and <bool>); (<bool> or <bool>); (<maybe> is None); (<any> == <any>)
         bool(<any>); (<str> in <str>); (<str> in <strs>); (<int> not in <ints>); (<number> in KNOWN)
-        (<str> in TABLE); (<pair> in KNOWN); (<pair> >= <pair>); (<ints> < <ints>); <str>.startswith(<str>)
+        (<str> in TABLE); (<pair> in KNOWN)
+        (<maybe> in range(1, 99, 2)); (<number> in range(<int> % 50, <small>, -3))
+        (<pair> >= <pair>); (<ints> < <ints>); <str>.startswith(<str>)
         <str>.endswith(("a", <str>)); <str>.isdigit(); <str>.isalpha(); <str>.istitle()
         any(k > <int> for k in <ints>); all(<strs>); isinstance(<any>, (int, str)); (<maybe> in (1, None))
         (<bool> & <bool>); (set(<strs>) <= set(<strs>))""",

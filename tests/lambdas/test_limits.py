@@ -153,6 +153,17 @@ def test_exactly_these_rows_fail(function, rows, failed):
     assert failed_rows(function, rows * 2000) == failed * 2000
 
 
+def test_long_ranges_are_not_built_whole():
+    def root(n):
+        for candidate in range(10**12):
+            if candidate * candidate >= n:
+                return candidate
+        return None
+
+    assert failed_rows(root, [0, 17, 10**6]) == []
+    assert failed_rows(lambda n: sum(k % 7 for k in range(n)), [5, 40_000] * 40) == []
+
+
 def test_unused_results_keep_their_checks():
     steps = [("flat_map", str.split), ("map", int), ("map", lambda _: None)]
     assert failed_rows(steps, ["1 2", "3 x", ""]) == ["3 x"]

@@ -15,7 +15,7 @@ from ..sequences import Sequence, as_column, as_contents, consume, item_at, lazy
 from ..table import compiles, method
 from ..values import NO, NONE, Known, Lazy, Parts, Record, Symbol, describe, is_none, known, scalar, type_of
 from .lists import backwards
-from .numbers import ZERO, as_int
+from .numbers import NUMBERS, ZERO, as_int
 
 
 @compiles(range)
@@ -50,6 +50,18 @@ def range_items(run: Run, numbers: Symbol) -> Symbol:
     if isinstance(start, Known) and isinstance(step, Known) and (start.value, step.value) == (0, 1):
         return as_contents(positions)
     return as_contents(map_items(run, positions, lambda at: operate(run, "+", start, operate(run, "*", at, step))))
+
+
+def _is_in_range(number: int, start: int, stop: int, step: int) -> bool:
+    return (start <= number < stop if step > 0 else stop < number <= start) and number % step == start % step
+
+
+@method(range, "__contains__")
+def range_contains(run: Run, numbers: Symbol, item: Symbol) -> Symbol:
+    if type_of(item) not in NUMBERS:
+        return operate(run, "==", item, Known(0))
+    bounds = numbers.parts if isinstance(numbers, Parts) else map(Known, known(numbers, "").__reduce__()[1])
+    return call(run, Known(_is_in_range), item, *bounds)
 
 
 def _checked(run: Run, iterable: Symbol) -> Symbol:

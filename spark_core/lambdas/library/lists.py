@@ -197,7 +197,7 @@ def contains(run: Run, sequence: Symbol, item: Symbol) -> Symbol:
     return has_item(run, items_of(run, sequence), item)
 
 
-@method((ResultIterable, GeneratorType, range), "__contains__", raw=True)
+@method((ResultIterable, GeneratorType), "__contains__", raw=True)
 def yields_item(run: Run, iterable: Symbol, item: Symbol) -> Symbol:
     return consume(run, iterable, lambda items: has_item(run, items, item))
 
