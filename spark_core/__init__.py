@@ -13,11 +13,13 @@ _HOMES = {
     "BarrierTaskInfo": "taskcontext",
     "Broadcast": "broadcast",
     "CPickleSerializer": "serializers",
+    "HiveContext": "sql",
     "InheritableThread": "util",
     "MarshalSerializer": "serializers",
     "RDD": "rdd",
     "RDDBarrier": "rdd",
     "Row": "sql",
+    "SQLContext": "sql",
     "SparkConf": "conf",
     "SparkContext": "context",
     "SparkExecutorInfo": "status",
@@ -30,6 +32,7 @@ _HOMES = {
     "inheritable_thread_target": "util",
     "install_as_pyspark": "aliasing",
 }
+_MODULES = {*_HOMES.values(), "errors", "rddsampler", "resultiterable", "statcounter"}
 __all__ = [*_HOMES, "__version__"]  # noqa: PLE0604
 
 if TYPE_CHECKING:
@@ -43,8 +46,10 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name in _HOMES.values():
+    if name in _MODULES:
         return import_module(f"{__name__}.{name}")
+    if name == "cloudpickle":
+        return import_module(name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -21,6 +21,7 @@ _PACKAGES = {
 _MOVED = {
     **{f"pyspark.core.{name}": f"spark_core.{name}" for name in ("rdd", "context", "broadcast", "files", "status")},
     **{f"pyspark.errors.exceptions{name}": "spark_core.errors" for name in ("", ".base", ".captured")},
+    "pyspark.sql.utils": "spark_core.errors",
     "pyspark.cloudpickle": "cloudpickle",
 }
 # Modules that have no counterpart of ours, as the names that programs take from them.

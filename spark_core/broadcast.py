@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import gc
 import os
+import threading
 from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from spark_core._kernels.pickling import CodePickler, CodeUnpickler
 from spark_core.errors import PySparkPicklingError, PySparkRuntimeError
@@ -14,7 +16,13 @@ __all__ = ["Broadcast"]
 
 T = TypeVar("T")
 
-_copies: dict[str, Broadcast[Any]] = {}
+# Loops broadcast a new value in each round and seldom destroy the old, so a process keeps only the latest ones.
+_KEPT_BYTES = 8 << 20
+_ALWAYS_KEPT = 4
+
+_copies: WeakValueDictionary[str, Broadcast[Any]] = WeakValueDictionary()
+_latest: dict[str, tuple[Broadcast[Any], int]] = {}
+_lock = threading.Lock()
 _NOT_LOADED: Any = object()
 
 
@@ -64,7 +72,9 @@ class Broadcast(Generic[T]):
 
     def unpersist(self, blocking: bool = False) -> None:
         """Frees the copy that the driver's tasks use. It is loaded again if needed."""
-        _copies.pop(self._path, None)
+        with _lock:
+            _copies.pop(self._path, None)
+            _latest.pop(self._path, None)
 
     def destroy(self, blocking: bool = False) -> None:
         """Frees the value for good."""
@@ -74,12 +84,24 @@ class Broadcast(Generic[T]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._check_exists()
-        return _copy_of, (self._path,)
+        return _copy_of, (self._path, os.path.getsize(self._path))
 
 
-def _copy_of(path: str) -> Broadcast[Any]:
-    """The tasks of one process share a copy. Those of destroyed variables are dropped when a new one comes."""
-    if path not in _copies:
-        for stale in [known for known in list(_copies) if not os.path.exists(known)]:
-            _copies.pop(stale, None)
-    return _copies.setdefault(path, Broadcast(_NOT_LOADED, path))
+def _copy_of(path: str, size: int) -> Broadcast[Any]:
+    """The tasks of one process share a copy. One that was dropped is loaded again from its file."""
+    with _lock:
+        copy = _copies.setdefault(path, Broadcast(_NOT_LOADED, path))
+        is_new = _latest.pop(path, None) is None
+        _latest[path] = copy, size
+        if is_new:
+            _drop_old_copies()
+    return copy
+
+
+def _drop_old_copies() -> None:
+    total = 0
+    for age, (path, (_, size)) in enumerate(reversed(list(_latest.items()))):
+        # A small value counts as a page, which bounds their number.
+        total += max(size, 4096) if age >= _ALWAYS_KEPT else 0
+        if total > _KEPT_BYTES or not os.path.exists(path):
+            del _latest[path]

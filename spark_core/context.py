@@ -101,6 +101,7 @@ class SparkContext(Reading):
         self.applicationId = f"local-{self.startTime}"
         self._conf.setIfMissing("spark.master", "local[*]").setIfMissing("spark.app.name", "pyspark-shell")
         self._conf.set("spark.app.id", self.applicationId).set("spark.app.startTime", self.startTime)
+        self._conf.setIfMissing("spark.driver.host", "localhost").set("spark.executor.id", "driver")
         pairs = dict(self._conf.getAll())
         self.master, self.appName, self.sparkHome = (
             pairs["spark.master"],
@@ -108,6 +109,7 @@ class SparkContext(Reading):
             pairs.get("spark.home"),
         )
         self.pythonVer = "{}.{}".format(*sys.version_info)
+        self.pythonExec = sys.executable
         self.environment = {key.removeprefix(_ENVIRONMENT): pairs[key] for key in pairs if key.startswith(_ENVIRONMENT)}
         self._settings = Settings(pairs)
         self._slots, max_failures = parse_master(self.master)

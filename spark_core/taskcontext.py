@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from spark_core.errors import PySparkRuntimeError, PySparkTypeError
-from spark_core.execution.pipeline import Running, Scope
+from spark_core.execution.pipeline import Running, TaskInfo
 
 __all__ = ["BarrierTaskContext", "BarrierTaskInfo", "TaskContext"]
 
 
 class TaskContext:
-    def __init__(self, scope: Scope) -> None:
-        self._scope, self._info = scope, scope.info
+    _latest: ClassVar[TaskContext | None] = None
+
+    def __init__(self, info: TaskInfo) -> None:
+        self._info = info
 
     @classmethod
     def get(cls) -> TaskContext | None:
         """The running task's context, or None on the driver."""
         scope = Running.scope
-        return (BarrierTaskContext if scope.info.barrier_size else TaskContext)(scope) if scope else None
+        if scope is None:
+            return None
+        if TaskContext._latest is None or TaskContext._latest._info is not scope.info:
+            TaskContext._latest = (BarrierTaskContext if scope.info.barrier_size else TaskContext)(scope.info)
+        return TaskContext._latest
 
     def stageId(self) -> int:
         return self._info.stage
@@ -63,13 +69,14 @@ class BarrierTaskContext(TaskContext):
 
     def barrier(self) -> None:
         """Waits until all tasks of the stage have come here."""
-        self._scope.gather("")
+        self.allGather()
 
     def allGather(self, message: str = "") -> list[str]:
         """Waits as `barrier` does, and gives every task's message, by partition."""
         if not isinstance(message, str):
             raise PySparkTypeError(f"allGather sends a str, not {type(message).__name__}.")
-        return self._scope.gather(message)
+        assert Running.scope is not None
+        return Running.scope.gather(message)
 
     def getTaskInfos(self) -> list[BarrierTaskInfo]:
         return [BarrierTaskInfo("localhost")] * self._info.barrier_size

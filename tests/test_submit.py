@@ -42,6 +42,16 @@ def output(process):
     return ast.literal_eval(process.stdout)
 
 
+def test_import_paths_that_rdd_programs_use(submit):
+    program = """
+        import pyspark
+        from pyspark import SQLContext, cloudpickle
+        from pyspark.sql.utils import AnalysisException
+        print([pyspark.statcounter.StatCounter([1]).count(), AnalysisException is pyspark.errors.AnalysisException])
+    """
+    assert output(submit(program, "app.py")) == [1, True]
+
+
 def test_the_script_runs_as_main(submit, tmp_path):
     program = "import sys; print((__name__, sys.argv[1:], sys.path[0], sys.modules['__main__'].__file__))"
     expected = ("__main__", ["--master", "-h"], str(tmp_path), str(tmp_path / "app.py"))

@@ -4,11 +4,13 @@ import pickle
 from typing import Any, Self
 
 __all__ = [
+    "AnalysisException",
     "CorruptFile",
     "IllegalArgumentException",
     "JobCancelled",
     "JobFailed",
     "OutputExists",
+    "ParseException",
     "PathNotFound",
     "PySparkAssertionError",
     "PySparkAttributeError",
@@ -103,6 +105,14 @@ class PySparkNotImplementedError(PySparkException, NotImplementedError):
 
 class PySparkPicklingError(PySparkException, pickle.PicklingError):
     """A function or a value cannot be sent to a task."""
+
+
+class AnalysisException(PySparkException):
+    """A query, or a change to a session, is refused before anything runs."""
+
+
+class ParseException(AnalysisException):
+    """A query's text is not SQL."""
 
 
 class IllegalArgumentException(PySparkException):

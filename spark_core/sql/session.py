@@ -6,12 +6,27 @@ from typing import Any, ClassVar, NoReturn, Self
 
 from spark_core.conf import SparkConf
 from spark_core.context import SparkContext
-from spark_core.errors import PySparkNotImplementedError
+from spark_core.errors import PySparkNotImplementedError, PySparkRuntimeError
+
+from .conf import RuntimeConfig, as_text
 
 __all__ = ["SparkSession"]
 
 _NEEDS_DATAFRAMES = frozenset(
-    ["catalog", "conf", "createDataFrame", "dataSource", "range", "read", "readStream", "sql", "streams", "table", "tvf", "udf", "udtf"]
+    [
+        "catalog",
+        "createDataFrame",
+        "dataSource",
+        "range",
+        "read",
+        "readStream",
+        "sql",
+        "streams",
+        "table",
+        "tvf",
+        "udf",
+        "udtf",
+    ]
 )
 
 
@@ -19,13 +34,13 @@ class Builder:
     """Gathers settings for `getOrCreate`."""
 
     def __init__(self) -> None:
-        self._conf = SparkConf()
+        self._conf = SparkConf(loadDefaults=False)
 
     def config(
         self, key: str | None = None, value: Any = None, conf: SparkConf | None = None, *, map: Any = None
     ) -> Self:
         pairs = conf.getAll() if conf is not None else map.items() if map is not None else [(key, value)]
-        self._conf.setAll((name, str(own).lower() if isinstance(own, bool) else own) for name, own in pairs)
+        self._conf.setAll((name, as_text(own)) for name, own in pairs)
         return self
 
     def master(self, master: str) -> Self:
@@ -41,7 +56,10 @@ class Builder:
         raise PySparkNotImplementedError("Spark Connect is not built: spark-core runs in the program's own process.")
 
     def getOrCreate(self) -> SparkSession:
-        return SparkSession.getActiveSession() or SparkSession(SparkContext.getOrCreate(self._conf))
+        """With a context already running, the settings reach `spark.conf` alone, as in Spark."""
+        session = SparkSession.getActiveSession() or SparkSession(SparkContext.getOrCreate(self._conf))
+        session.conf._pairs.update(self._conf.getAll())
+        return session
 
 
 class _NewBuilder:
@@ -55,13 +73,20 @@ class SparkSession:
     _latest: ClassVar[SparkSession | None] = None
 
     def __init__(self, sparkContext: SparkContext) -> None:
-        self.sparkContext = sparkContext
+        self.sparkContext = self._sc = sparkContext
+        self.conf = RuntimeConfig(sparkContext.getConf())
         SparkSession._latest = self
 
     @classmethod
     def getActiveSession(cls) -> SparkSession | None:
         latest = SparkSession._latest
         return latest if latest and latest.sparkContext is SparkContext._active_spark_context else None
+
+    @classmethod
+    def active(cls) -> SparkSession:
+        if session := cls.getActiveSession():
+            return session
+        raise PySparkRuntimeError("There is no SparkSession. Make one with SparkSession.builder.getOrCreate().")
 
     @property
     def version(self) -> str:
