@@ -53,7 +53,7 @@ class Value:
         changed.parts = parts
         return changed
 
-    def settle(self, run: Run) -> Symbol:  # noqa: ARG002
+    def settle(self, run: Run) -> Symbol:
         """The same as a tuple, string or the like, to be put in a column."""
         raise Declined(f"{describe(self)} cannot be kept in a column")
 
