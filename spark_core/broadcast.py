@@ -64,7 +64,7 @@ class Broadcast(Generic[T]):
         if self._value is _NOT_LOADED:
             self._check_exists()
             self._value = self.load_from_path(self._path)
-        return self._value  # type: ignore[no-any-return]
+        return self._value
 
     def _check_exists(self) -> None:
         if not os.path.exists(self._path):

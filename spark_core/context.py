@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import signal
 import sys
 import threading
 import time
@@ -122,6 +123,14 @@ class SparkContext(Reading):
         self._checkpoint_dir: str | None = None
         self._owner = os.getpid()
         atexit.register(self.stop)
+        _swap_sigterm_handler(signal.SIG_DFL, self._on_sigterm)
+
+    def _on_sigterm(self, *_details: object) -> None:
+        """Ends the process as the signal would have, but without leaving spill files. Workers end with the driver."""
+        if os.getpid() == self._owner:
+            self._executor.scratch.remove()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
 
     def _add_listed_files(self, py_files: Iterable[str]) -> None:
         listed = (
@@ -151,6 +160,7 @@ class SparkContext(Reading):
             self._runner.stop()
             self._user_files.close()
             self._executor.stop()
+            _swap_sigterm_handler(self._on_sigterm, signal.SIG_DFL)
 
     def __enter__(self) -> Self:
         return self
@@ -322,6 +332,12 @@ class SparkContext(Reading):
 
     def cancelAllJobs(self) -> None:
         self._runner.cancel(lambda _: True, "all jobs were cancelled")
+
+
+def _swap_sigterm_handler(expected: object, handler: Any) -> None:
+    """A program's own handler stays. Only the main thread may set one."""
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == expected:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _tags_of(properties: dict[str, str]) -> set[str]:

@@ -52,6 +52,28 @@ def test_import_paths_that_rdd_programs_use(submit):
     assert output(submit(program, "app.py")) == [1, True]
 
 
+def test_a_terminated_program_leaves_no_scratch_files(submit, tmp_path):
+    program = """
+        import signal
+        from pyspark import SparkContext
+        SparkContext().broadcast(1)
+        signal.raise_signal(signal.SIGTERM)
+    """
+    assert submit(program, "--conf", f"spark.local.dir={tmp_path / 'scratch'}", "app.py").returncode == -15
+    assert list((tmp_path / "scratch").iterdir()) == []
+
+
+def test_a_programs_own_sigterm_handler_stays(submit):
+    program = """
+        import signal
+        from pyspark import SparkContext
+        signal.signal(signal.SIGTERM, lambda *_: print(sc.range(3).count()))
+        sc = SparkContext()
+        signal.raise_signal(signal.SIGTERM)
+    """
+    assert output(submit(program, "app.py")) == 3
+
+
 def test_the_script_runs_as_main(submit, tmp_path):
     program = "import sys; print((__name__, sys.argv[1:], sys.path[0], sys.modules['__main__'].__file__))"
     expected = ("__main__", ["--master", "-h"], str(tmp_path), str(tmp_path / "app.py"))

@@ -37,10 +37,15 @@ class Builder:
         self._conf = SparkConf(loadDefaults=False)
 
     def config(
-        self, key: str | None = None, value: Any = None, conf: SparkConf | None = None, *, map: Any = None
+        self,
+        key: str | None = None,
+        value: Any = None,
+        conf: SparkConf | None = None,
+        *,
+        map: Any = None,  # noqa: A002
     ) -> Self:
         pairs = conf.getAll() if conf is not None else map.items() if map is not None else [(key, value)]
-        self._conf.setAll((name, as_text(own)) for name, own in pairs)
+        self._conf.setAll((str(name), as_text(own)) for name, own in pairs)
         return self
 
     def master(self, master: str) -> Self:
