@@ -34,7 +34,10 @@ class InheritableThread(threading.Thread):
 
     def __init__(self, target: Callable[..., Any], *args: Any, session: Any = None, **kwargs: Any) -> None:
         self._given = self._wrapped = target
-        super().__init__(None, lambda *arguments, **options: self._wrapped(*arguments, **options), *args, **kwargs)
+        super().__init__(None, self._call, *args, **kwargs)
+
+    def _call(self, *arguments: Any, **options: Any) -> None:
+        self._wrapped(*arguments, **options)
 
     def start(self) -> None:
         self._wrapped = inheritable_thread_target(self._given)
