@@ -181,6 +181,6 @@ def join_lines(Batch lines not None):
     with nogil:
         for i in range(lines.rows.length):
             memcpy(cursor, view_data(views + i), views[i].length)
+            cursor[views[i].length] = b"\n"
             cursor += views[i].length + 1
-            cursor[-1] = b"\n"
     return joined

@@ -10,6 +10,13 @@ from weakref import WeakSet
 import cloudpickle
 
 cdef object own_classes = WeakSet()
+cdef bint has_own_classes = True
+
+
+def follow_others_classes():
+    """For a worker, whose classes are all copies of the driver's."""
+    global has_own_classes
+    has_own_classes = False
 
 
 class CodePickler(cloudpickle.Pickler):
@@ -19,7 +26,7 @@ class CodePickler(cloudpickle.Pickler):
         if type(value) is not FunctionType and not isinstance(value, type):
             return NotImplemented
         reduction = cloudpickle.Pickler.reducer_override(self, value)
-        if reduction is not NotImplemented and isinstance(value, type):
+        if has_own_classes and reduction is not NotImplemented and isinstance(value, type):
             own_classes.add(value)
         return reduction
 

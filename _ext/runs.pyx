@@ -203,6 +203,10 @@ cdef class Runs:
     def row_counts(self, int64_t low, int64_t high):
         return [self.rows_before[b + 1] - self.rows_before[b] for b in range(low, min(high, self.buckets))]
 
+    def filled_buckets(self):
+        cdef int64_t b
+        return [b for b in range(self.buckets) if self.rows_before[b + 1] > self.rows_before[b]]
+
     def read(self, int64_t low, int64_t high, int64_t batch_rows):
         """Yields the rows of buckets `low:high`, bucket by bucket, in the order that they were added."""
         cdef int64_t cursor = low * self.count, end = min(high, self.buckets) * self.count

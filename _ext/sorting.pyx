@@ -1,7 +1,7 @@
 """The sort. Rows are radix-sorted by one 64-bit word of their key at a time; only ties go on to the next word."""
 
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from .batch cimport Batch, Indices, new_indices
 from .intrinsics cimport leading_zeros, load64, swap_bytes
@@ -188,6 +188,21 @@ def rows_beyond(Batch keys not None, Batch bound not None, bint above):
     return kept
 
 
+cdef int64_t shared_bytes(const View* a, const View* b) noexcept nogil:
+    cdef int64_t count = 0
+    while count < min(a.length, b.length) and view_data(a)[count] == view_data(b)[count]:
+        count += 1
+    return count
+
+
+cdef inline uint64_t word_after(const Column* column, int64_t row, const View* bound, int64_t shared) noexcept nogil:
+    """The word after the bytes that all bounds share, as in URLs. A key without them is below or above all bounds."""
+    cdef const View* view = <View*>column.data + row
+    if shared and (view.length < shared or memcmp(view_data(view), view_data(bound), shared)):
+        return 0 if compare_views(view, bound) < 0 else ~<uint64_t>0
+    return sort_word(column, row, shared)
+
+
 cdef int64_t settle_tie(
     const Rows* bounds, int64_t low, int64_t high, const Rows* keys, int64_t row, bint isolate
 ) noexcept nogil:
@@ -216,14 +231,16 @@ def range_buckets(Batch keys not None, Batch bounds not None, bint descending, b
     cdef uint64_t tile[SEARCH_ROWS]
     cdef int64_t start = 0, length
     cdef Index* found
+    cdef const View* lowest = <View*>bounds.rows.columns.data
+    cdef int64_t shared = shared_bytes(lowest, lowest + count - 1) if bounds.rows.columns.layout == VIEWS else 0
     with nogil:
         for i in range(padded - 1, -1, -1):
-            words[i] = sort_word(bounds.rows.columns, i, 0) if i < count else ~<uint64_t>0
+            words[i] = sort_word(bounds.rows.columns, i, shared) if i < count else ~<uint64_t>0
             tie_ends[i] = count if i + 1 >= count else tie_ends[i + 1] if words[i] == words[i + 1] else i + 1
         while start < keys.rows.length:
             length, found, step = min(<int64_t>SEARCH_ROWS, keys.rows.length - start), buckets.data + start, padded >> 1
             for i in range(length):
-                tile[i], found[i] = sort_word(keys.rows.columns, start + i, 0), 0
+                tile[i], found[i] = word_after(keys.rows.columns, start + i, lowest, shared), 0
             while step:  # many searches take each step together, so that none waits for its own last load
                 for i in range(length):
                     found[i] += step & -<int64_t>(words[found[i] + step - 1] < tile[i])

@@ -127,7 +127,7 @@ cdef class BatchValues:
     """Makes a batch's values one at a time, so that each can reuse the memory of the one before."""
 
     cdef Batch batch
-    cdef int64_t row
+    cdef readonly int64_t row  # how many it has made
 
     def __cinit__(self, Batch batch not None):
         self.batch = batch

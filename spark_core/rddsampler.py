@@ -27,6 +27,7 @@ def _generator(seed: int) -> "Random":
 
     return random.Random(seed)
 
+
 # A sample is first drawn ten standard deviations too large, and that size must still be an index.
 _LARGEST_SAMPLE = sys.maxsize - 10 * math.isqrt(sys.maxsize)
 

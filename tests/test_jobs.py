@@ -9,9 +9,10 @@ import textwrap
 import threading
 import time
 import zipfile
-from operator import add
+from operator import add, sub
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from spark_core import AccumulatorParam, BarrierTaskContext, InheritableThread, SparkContext, SparkFiles, TaskContext
@@ -65,6 +66,23 @@ def test_a_partition_function_that_returns_its_input(any_sc):
         return rows
 
     assert any_sc.range(20).mapPartitionsWithIndex(skip_header).map(lambda x: -x).collect() == list(range(-1, -20, -1))
+
+
+def test_a_partition_function_gets_the_object_that_the_last_one_returned(sc):
+    lists = sc.range(6).mapPartitions(list)
+    assert lists.mapPartitions(lambda rows: [x - sum(rows) / len(rows) for x in rows]).collect() == [-1, 0, 1] * 2
+    assert sc.range(6).glom().mapPartitions(next).collect() == list(range(6))
+    with pytest.raises(JobFailed, match="mapPartitions, sum, returned int"):
+        lists.mapPartitions(sum).mapPartitions(list).collect()
+
+
+def test_a_class_that_changes_between_jobs(sc):
+    class Counter:
+        pass
+
+    for number in (1, 2):
+        Counter.read = lambda _self, number=number: number
+        assert sc.parallelize([Counter()] * 4).map(lambda own: own.read()).repartition(2).collect() == [number] * 4
 
 
 def test_json_whose_types_change_after_the_first_batch(any_sc):
@@ -129,6 +147,49 @@ def test_deep_and_wide_lineages(sc):
         united = united.union(sc.parallelize([(0, 1)], 1))
         shuffled = shuffled.map(lambda pair: (pair[0] + 1, pair[1])).reduceByKey(add)
     assert (deep.collect(), united.count(), shuffled.collect()) == ([(0, 1500)], 301, [(300, 0)])
+
+
+def test_diamonds_and_thousands_of_partitions_are_planned_in_linear_time(sc):
+    rdd = sc.parallelize([(1, 1), (2, 2)], 2)
+    for _ in range(60):
+        rdd = rdd.join(rdd, 2).mapValues(lambda values: values[0])
+    assert rdd.count() == 2
+    assert sc.range(3000, numSlices=3000).map(lambda x: (x % 9, x)).reduceByKey(sub).count() == 9
+
+
+def test_objects_come_back_whole(any_sc):
+    class Plain:
+        def __init__(self, **attributes):
+            vars(self).update(attributes)
+
+    class Careful(Plain):
+        def __setstate__(self, state):
+            vars(self).update(state, restored=True)
+
+    shared, endless = [1], Plain()
+    endless.own = endless
+    arrays = [
+        np.arange(6).reshape(2, 3),
+        np.arange(6).reshape(2, 3).T,
+        np.array([], "f4"),
+        np.array(["a"]),
+        np.array(1.5),
+    ]
+    scalars = [np.float32(0.1), np.uint64(2**64 - 1), np.bool_(True), np.timedelta64(1, "s"), {1: {b"x"}, (): -0.0}]
+    rows = [
+        Plain(a=1, b=[None, 2**70]),
+        Plain(b={2}),
+        Careful(a=1),
+        Plain(x=shared, y=shared),
+        endless,
+        *arrays,
+        *scalars,
+    ]
+    found = any_sc.parallelize(rows, 1).repartition(1).mapPartitions(lambda own: [list(own)]).first()
+    assert [vars(row) for row in found[:3]] == [{"a": 1, "b": [None, 2**70]}, {"b": {2}}, {"a": 1, "restored": True}]
+    assert (type(found[0]), found[3].x is found[3].y, found[4].own is found[4]) == (Plain, True, True)
+    assert repr(found[5:]) == repr(rows[5:])
+    assert found[5].flags.writeable
 
 
 def test_accumulators_and_broadcasts(sc):

@@ -168,6 +168,7 @@ def test_no_broadcast_if_partitions_show_or_both_sides_are_large(sc, pairs, name
 def test_order_and_partitions_that_cannot_show_are_not_made(sc, pairs):
     assert run(sc, pairs.sortByKey().values().sum) == (sum(range(ROWS)), {"skip_sort"})
     assert run(sc, pairs.values().distinct().count) == (ROWS, {"hide_partitions"})
+    assert list(pairs.sortByKey().countByKey()) == list(range(101))
     assert "skip_sort" not in run(sc, lambda: pairs.sortByKey().values().reduce(sub))[1]
     assert run(sc, lambda: pairs.reduceByKey(add, 3).keys().countByValue())[1] == set()
     with pytest.raises(TypeError, match="NoneType"):

@@ -45,6 +45,22 @@ def test_a_record_delimiter(new_context, tmp_path):
         assert sc.textFile(str(tmp_path / "records"), partitions).collect() == lines_of(text, "<>")
 
 
+@pytest.mark.parametrize(
+    ("conf", "expected"),
+    [
+        ({}, [(0, "a"), (3, "é"), (6, ""), (7, "c")]),
+        ({"textinputformat.record.delimiter": "\n\n"}, [(0, "a\r\né"), (7, "c")]),
+    ],
+)
+def test_hadoops_text_format(sc, tmp_path, conf, expected):
+    (tmp_path / "records").write_bytes("a\r\né\n\nc".encode())
+    classes = ["mapreduce.lib.input.TextInputFormat", "io.LongWritable", "io.Text"]
+    rdd = sc.newAPIHadoopFile(str(tmp_path), *(f"org.apache.hadoop.{name}" for name in classes), conf=conf)
+    assert rdd.collect() == expected
+    with pytest.raises(NotImplementedError, match="OtherFormat"):
+        sc.newAPIHadoopFile(str(tmp_path), "OtherFormat", "", "")
+
+
 def test_folders_patterns_and_compression(sc, tmp_path):
     (tmp_path / "a.txt").write_text("one\n")
     (tmp_path / "b.txt.gz").write_bytes(gzip.compress("\ufefftwo\r\nthree".encode()))

@@ -5,7 +5,8 @@ import pickle
 from contextlib import suppress
 from typing import Any
 
-from spark_core._kernels.objects import Encoder, add_definitions, definitions_since
+from spark_core._kernels.definitions import add_definitions, definitions_since
+from spark_core._kernels.objects import Encoder
 
 
 class Channel:

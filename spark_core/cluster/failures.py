@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import traceback
 from collections.abc import Iterator
+from pickle import PicklingError
 
 from spark_core._kernels.interpreting import RECORD
 from spark_core.errors import JobFailed, Py4JJavaError
@@ -54,7 +55,7 @@ def _frames(error: BaseException) -> list[Frame]:
     ]
     users = [frame for frame in frames if not frame[0].startswith(_PACKAGE) and not frame[0].endswith(".pyx")]
     # With no user's code and no record to blame the fault may be ours, and then our frames are what helps.
-    return users if users or RECORD in vars(error) or error.__traceback__ is None else frames[-3:]
+    return users if users or RECORD in vars(error) or isinstance(error, PicklingError) else frames[-3:]
 
 
 def _shown(record: object) -> str:

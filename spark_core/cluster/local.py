@@ -146,7 +146,7 @@ class Slot:
             scope.check()
             self._is_in_worker = True
         try:
-            worker.channel.send(sys.path, os.getcwd(), is_installed())
+            worker.channel.send(sys.path, _working_folder(), is_installed())
             worker.channel.send(task)
             while (reply := worker.channel.receive())[0] == "gather":
                 assert gather is not None
@@ -169,6 +169,13 @@ class Slot:
         if reply[0] == "failed":
             raise reply[1]
         return Completed(reply[1], reply[2], reply[3], worker.channel.received_bytes)
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # the program has removed it
+        return os.sep
 
 
 def _batch_bytes(value: Any) -> int:

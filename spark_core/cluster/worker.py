@@ -9,6 +9,7 @@ import threading
 from typing import Any
 
 from spark_core._kernels.memory import limit_idle_memory
+from spark_core._kernels.pickling import follow_others_classes
 from spark_core.aliasing import install_as_pyspark
 from spark_core.execution.pipeline import Running, Scope
 from spark_core.storage import BlockLost, BlockStore
@@ -30,6 +31,7 @@ def main() -> None:
     for descriptor in (incoming, outgoing, lifeline):
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_end_with_driver, args=(lifeline,), daemon=True).start()
+    follow_others_classes()
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     channel = Channel(incoming, outgoing)

@@ -11,6 +11,7 @@ from spark_core._kernels.grouping import repeat_as_list
 from spark_core._kernels.numbers import progression
 from spark_core.columnar import Batch, Kind, Shape, concat, pack, scalar, struct_of, unify, zip_batches
 from spark_core.columnar.streams import Chunk, Stream, batches_of, slices_of
+from spark_core.errors import JobFailed
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import bucket_ranges, pieces_of, read_all, width_of
 from spark_core.shuffle.ranges import sorted_values
@@ -201,7 +202,7 @@ class Zipped(Paired):
             left = left.slice(rows, len(left)) or next(lefts, None)
             right = right.slice(rows, len(right)) or next(rights, None)
         if left or right:
-            raise ValueError("zip needs the same number of rows in each partition of both RDDs.")
+            raise JobFailed("ValueError: zip needs the same number of rows in each partition of both RDDs.")
 
 
 class Crossed(Paired):

@@ -7,6 +7,7 @@ from typing import Any
 from spark_core._kernels.numbers import progression
 from spark_core.columnar import Batch, Kind, Shape, scalar, struct_of, zip_batches
 from spark_core.columnar.streams import Chunk, Stream, values_of
+from spark_core.errors import JobFailed
 from spark_core.settings import Settings
 from spark_core.shuffle.ranges import sorted_values
 from spark_core.storage import BlockWriter, Segment
@@ -19,6 +20,8 @@ from .transform import pairs_of
 class MapPartition(Operator):
     """Calls `function(partition, iterator)`. `name` is the method that the user called, with the function `given`."""
 
+    before: "MapPartition | None" = None
+
     def __init__(
         self,
         function: Callable[[int, Iterator[Any]], Iterable[Any]],
@@ -29,7 +32,27 @@ class MapPartition(Operator):
         self.function, self.name, self.given, self.barrier = function, name, given, barrier
 
     def functions(self) -> tuple[Any, ...]:
-        return (self.function,)
+        return (*(self.before.functions() if self.before else ()), self.given or self.function)
+
+    def then(self, following: "MapPartition") -> "MapPartition":
+        """As in PySpark, the next function gets the very object that this one returns, be it a list or an array."""
+        both = MapPartition(
+            lambda partition, rows: following.function(partition, self.call(partition, rows)),
+            following.name,
+            following.given,
+            self.barrier or following.barrier,
+        )
+        both.before = self
+        return both
+
+    def call(self, partition: int, rows: Iterator[Any]) -> Iterable[Any]:
+        result = self.function(partition, rows)
+        if not hasattr(result, "__iter__") and not hasattr(result, "__getitem__"):
+            raise JobFailed(
+                f"TypeError: the function given to {self.name}, {describe_function(self.given)}, returned "
+                f"{type(result).__name__}, which is not iterable. It must return or yield the partition's new rows."
+            )
+        return result
 
     def apply(self, stream: Stream, scope: Scope, partition: int) -> Iterator[Chunk]:
         scope.require_worker()
@@ -41,17 +64,16 @@ class MapPartition(Operator):
             return begun[0]
 
         given = chain.from_iterable(map(begin, chunks))
-        rows = self.function(partition, given)
+        rows = self.call(partition, given)
         if rows is given:  # as after skipping a header: the other rows can stay in columns
             yield from chain(begun, chunks)
             return
-        if not hasattr(rows, "__iter__") and not hasattr(rows, "__getitem__"):
-            raise TypeError(f"The function given to {self.name} must return or yield rows, not {type(rows).__name__}.")
         yield iter(rows)
 
     def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
         call = f"{self.name}({describe_function(self.given)})" if self.given else self.name
-        return [f"{call}: CPython, because it works on a whole partition"]
+        earlier = self.before.describe(shape, settings) if self.before else []
+        return [*earlier, f"{call}: CPython, because it works on a whole partition"]
 
 
 class Enumerate(Operator):

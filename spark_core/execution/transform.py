@@ -1,7 +1,7 @@
 """Row-wise functions: as kernels where they compile, and in CPython where they, or single rows, do not."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from spark_core._kernels.grouping import count_below, interleave
@@ -18,6 +18,7 @@ from .pipeline import Operator, Scope, Source
 # Packing a column of a row costs about a quarter of a call to a small function.
 _COLUMNS_PER_CALL = 4
 _MOST_GUESSES = 4
+_FIRST_EXPANDED_ROWS = 256
 
 
 class RowStep(NamedTuple):
@@ -75,7 +76,7 @@ class Transform(Operator):
         self.forms = CompiledForms()
 
     def functions(self) -> tuple[Any, ...]:
-        return tuple(step.function for step in self.steps)
+        return tuple(step.given or step.function for step in self.steps)
 
     def _compile(self, start: int, shape: Shape, sample: Batch | None) -> Chain:
         return compile_chain([step.for_compiler() for step in self.steps[start:]], shape, sample)
@@ -127,11 +128,22 @@ class Transform(Operator):
         return stream if all(step.is_optional for step in self.steps) else self._apply(stream, scope)
 
     def _apply(self, stream: Stream, scope: Scope) -> Iterator[Chunk]:
+        # A flatMap may make thousands of rows of each, so it is fed as many as its output so far allows.
+        expands = any(step.kind == "flat_map" for step in self.steps)
+        allowed = _FIRST_EXPANDED_ROWS
         for chunk in stream:
-            if isinstance(chunk, Batch):
+            if not isinstance(chunk, Batch):
+                yield from self._apply_rows(0, chunk, scope)
+            elif not expands:
                 yield from self._apply_batch(0, chunk, scope)
             else:
-                yield from self._apply_rows(0, chunk, scope)
+                start = 0
+                while len(some := chunk.slice(start, start + allowed)):
+                    start, made = start + len(some), 1
+                    for output in self._apply_batch(0, some, scope):
+                        made += len(output) if isinstance(output, Batch) else 0
+                        yield output
+                    allowed = max(1, min(16 * allowed, 4 * scope.batch_rows * len(some) // made))
 
     def _apply_batch(self, start: int, batch: Batch, scope: Scope) -> Iterator[Chunk]:
         scope.check()
@@ -154,6 +166,9 @@ class Transform(Operator):
         scope.count_reruns(len(batch), len(outcome.failed))
         if outcome.failed and compiled.needs_seed:
             scope.require_worker()
+        if scope.in_worker and 4 * len(outcome.failed) > len(batch):  # merging so many would cost more than it saves
+            yield from self._apply_rows(start + 1, self.steps[start].interpret(BatchValues(batch)), scope, False)
+            return
         outputs = _with_reruns(batch, outcome, self.steps[start:end]) if outcome.failed else (outcome.output,)
         for output in outputs:
             if end == len(self.steps):
@@ -161,11 +176,11 @@ class Transform(Operator):
             else:
                 yield from self._apply_rows(end + 1, self.steps[end].interpret(BatchValues(output)), scope)
 
-    def _apply_rows(self, start: int, rows: Iterator[Any], scope: Scope) -> Iterator[Chunk]:
+    def _apply_rows(self, start: int, rows: Iterator[Any], scope: Scope, may_pack: bool = True) -> Iterator[Chunk]:
         """Goes on in CPython, until a point from which all other steps compile and packing the rows pays."""
         scope.require_worker()
         for position in range(start, len(self.steps)):
-            if self.is_drained and scope.settings.compile_functions:
+            if may_pack and self.is_drained and scope.settings.compile_functions:
                 for first in rows:
                     rows = chain((first,), rows)
                     if self._is_worth_packing(position, shape_of([first]), scope):
@@ -216,19 +231,17 @@ def verdict_on(outcome: Declined | bool | None) -> str:
 def _with_reruns(batch: Batch, outcome: Outcome, steps: tuple[RowStep, ...]) -> Iterator[Batch]:
     """Merges in what CPython makes of the failed rows. An error comes only after the rows that precede it."""
     output, origins = outcome.output, outcome.origins
+    failed, rows = outcome.failed.to_list(), BatchValues(batch.take(outcome.failed))
     values: list[Any] = []
     sources: list[int] = []
     error = None
-    for source, row in zip(outcome.failed.to_list(), BatchValues(batch.take(outcome.failed)), strict=True):
-        try:
-            values += _interpret(steps, iter((row,)))
-        except Exception as raised:
-            error = raised
-            kept = count_below(origins, source)
-            output, origins = output.slice(0, kept), Indices.of(origins.to_list()[:kept])
-        sources += repeat(source, len(values) - len(sources))
-        if error:
-            break
+    try:
+        for value in _interpret(steps, rows):  # steps pull rows one at a time, so a value is from the latest
+            values.append(value)
+            sources.append(failed[rows.row - 1])
+    except Exception as raised:
+        error, kept = raised, count_below(origins, failed[rows.row - 1])
+        output, origins = output.slice(0, kept), Indices.of(origins.to_list()[:kept])
     if values and len(output):
         yield concat([output, pack(values)]).take(interleave(origins, Indices.of(sources)))
     else:

@@ -56,7 +56,7 @@ def _assignments(path: Path, steps: Iterator[Instruction]) -> Iterator[tuple[int
                     yield None, path
                     return
                 yield variable, part
-    else:
+    elif name != "pop":
         yield (argument if name == "store" else None), path
 
 

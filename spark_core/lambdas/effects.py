@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import builtins
 from inspect import getattr_static
+from operator import itemgetter
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -131,6 +132,8 @@ def _contents(cell: CellType) -> Any:
 
 
 def _is_harmless(value: Any) -> bool:
+    if type(value) is itemgetter:
+        return True
     if isinstance(value, type) and (is_record_type(value) or calls.is_plain_exception(value) or value in SCALAR_TYPES):
         return True
     module, name = getattr(value, "__module__", None), getattr(value, "__name__", "")

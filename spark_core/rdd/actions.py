@@ -9,7 +9,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from operator import add
+from operator import add, index
 from typing import Any
 
 from spark_core.columnar import Batch, unpack
@@ -85,6 +85,7 @@ class Actions(PairOperations):
 
     def take(self, num: int) -> list[Any]:
         """The first rows. It runs one partition, and then ever more at a time until it has enough."""
+        num = index(num)
         if num > 0 and (top := self._top_of_sort(num)) is not None:
             return top
         rows: list[Any] = []

@@ -12,6 +12,8 @@ Layout = list[list[tuple[int, float, float]]]
 
 # A stage with fewer bytes than this for each row of a batch is over before balance could matter.
 SMALLEST_BYTES_PER_BATCH_ROW = 32
+# With this many partitions, however small, the tasks themselves are the cost.
+MANY_PARTITIONS = 256
 # Fewer tasks combine more, but one slow core delays a long task by more.
 LARGEST_TASK_BYTES = 256 << 20
 
@@ -19,10 +21,11 @@ LARGEST_TASK_BYTES = 256 << 20
 def balance(pipelines: list[Pipeline], tail: Frozen, settings: Settings, slots: int) -> Layout | None:
     total = sum(pipeline.nbytes for pipeline in pipelines)
     smallest = SMALLEST_BYTES_PER_BATCH_ROW * settings.batch_rows
-    if total < smallest or not all(_is_free(pipeline, tail, settings) for pipeline in pipelines):
+    is_worth_it = total >= smallest or (total and len(pipelines) > MANY_PARTITIONS)
+    if not is_worth_it or not all(_is_free(pipeline, tail, settings) for pipeline in pipelines):
         return None
     rounds = min(-(-total // (slots * LARGEST_TASK_BYTES)), len(pipelines))
-    tasks = min(slots * rounds, 2 * total // smallest)
+    tasks = min(slots * rounds, max(1, 2 * total // smallest))
     layout: Layout = [[] for _ in range(tasks)]
     before = 0
     for partition, pipeline in enumerate(pipelines):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 from spark_core.errors import JobFailed, PySparkNotImplementedError, PySparkRuntimeError
 from spark_core.execution.closures import Frozen
 from spark_core.execution.exchanges import Store
+from spark_core.execution.operators import MapPartition
 from spark_core.execution.pipeline import Operator, Sink
 from spark_core.execution.transform import RowStep, Transform
 from spark_core.sources.paths import local_path
@@ -193,7 +194,7 @@ class RDDCore:
         while pending:
             definition = pending.pop().definition
             for stage in getattr(definition, "stages", ()):
-                stage.outputs.clear()
+                stage.forget_all()
             pending += () if definition.is_shuffle else definition.parents
 
     def withResources(self, profile: Any) -> NoReturn:
@@ -208,7 +209,15 @@ def _operators(steps: list[RowStep | Operator], is_drained: bool = False) -> lis
     operators: list[Operator] = []
     for is_row_step, run in groupby(steps, lambda step: isinstance(step, RowStep)):
         alike: list[Any] = list(run)
-        operators += [Transform(alike)] if is_row_step else alike
+        if is_row_step:
+            operators.append(Transform(alike))
+            continue
+        for operator in alike:
+            last = operators[-1] if operators else None
+            if isinstance(last, MapPartition) and last.given and isinstance(operator, MapPartition):
+                operators[-1] = last.then(operator)
+            else:
+                operators.append(operator)
     if operators and isinstance(operators[-1], Transform):
         operators[-1].is_drained = is_drained
     return operators

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from spark_core._kernels.hashing import portable_hash
+from spark_core.errors import PySparkNotImplementedError
 from spark_core.execution.closures import Frozen
 from spark_core.execution.combining import Combine
 from spark_core.execution.exchanges import HashExchange, SampledStore
@@ -34,6 +36,10 @@ LEADING_PAIR = RowStep("map", itemgetter(0, 1))
 
 def _same(key: Any) -> Any:
     return key
+
+
+def _by_range(rdd_id: int, _key: Any) -> NoReturn:
+    raise PySparkNotImplementedError(f"The key ranges of RDD {rdd_id} cannot be used to partition other rows.")
 
 
 def _with_none(row: Any) -> tuple[Any, None]:
@@ -207,7 +213,10 @@ class PairOperations(NarrowOperations):
     ) -> RDD[Any]:
         partitions = self._partitions(numPartitions)
         rows = self if partitions == 1 else self._then(AS_PAIR)
-        return rows._keyed_for_sort(keyfunc)._sort("sortByKey", ascending, partitions)
+        result = rows._keyed_for_sort(keyfunc)._sort("sortByKey", ascending, partitions)
+        if partitions > 1:
+            result.partitioner = Partitioner(partitions, partial(_by_range, result.id()))
+        return result
 
     def repartitionAndSortWithinPartitions(
         self,

@@ -10,6 +10,7 @@ from itertools import pairwise
 from pickle import PicklingError
 from typing import Any, NoReturn
 
+from spark_core._kernels.definitions import take_definitions_anew
 from spark_core.columnar.streams import batches_of
 from spark_core.errors import PySparkNotImplementedError, PySparkPicklingError
 from spark_core.execution.inputs import Generated, Numbers, Stored
@@ -17,7 +18,7 @@ from spark_core.execution.pipeline import Scope, Source
 from spark_core.execution.transform import Transform
 from spark_core.settings import Settings
 from spark_core.sources.paths import FileSplit, InputFile, list_files, plan_binary_groups, plan_groups, plan_splits
-from spark_core.sources.text import TextLines
+from spark_core.sources.text import TextLines, lines_with_offsets
 from spark_core.storage import BlockWriter, Segment
 
 from . import RDD, PipelinedRDD
@@ -28,6 +29,8 @@ from .saving import Path, needs_a_jvm
 
 # PySpark slices a list between batches of up to this many rows, and programs can see where.
 _SLICE_GRAIN = 1024
+_TEXT_FORMATS = ("org.apache.hadoop.mapreduce.lib.input.TextInputFormat", "org.apache.hadoop.mapred.TextInputFormat")
+_DELIMITER = "textinputformat.record.delimiter"
 
 
 def _edges(length: int, slices: int, grain: int = 1) -> Iterable[tuple[int, int]]:
@@ -65,6 +68,7 @@ class Reading:
         if isinstance(c, builtins.range):
             numbers = [Numbers(c[start:end]) for start, end in _edges(len(c), slices)]
             return self._new_rdd(Leaf("ParallelCollectionRDD", lambda: numbers))._then(Transform(()))
+        take_definitions_anew()
         rows = c if type(c) is list else list(c)
         sources = []
         for start, end in _edges(len(rows), slices, max(1, min(len(rows) // slices, _SLICE_GRAIN))):
@@ -72,7 +76,7 @@ class Reading:
             try:
                 for batch in batches_of((iter(rows[start:end]),), scope.batch_rows):
                     writer.write(batch)
-            except (TypeError, AttributeError, PicklingError) as error:
+            except PicklingError as error:
                 raise PySparkPicklingError(f"A value given to parallelize cannot be pickled: {error}") from error
             sources.append(Stored([Segment(block) for block in writer.finish()]))
         return self._new_rdd(Leaf("ParallelCollectionRDD", lambda: sources))
@@ -161,14 +165,32 @@ class Reading:
             raise PySparkNotImplementedError("keyConverter and valueConverter are JVM classes. Use map instead.")
         return self._splits("SequenceRDD", path, minSplits, plan_sequence_splits, partial(Generated, read_pairs))
 
-    def hadoopFile(self, *_arguments: Any, **_options: Any) -> NoReturn:
-        needs_a_jvm("SparkContext.hadoopFile")
+    def newAPIHadoopFile(
+        self,
+        path: Path,
+        inputFormatClass: str,
+        keyClass: str,
+        valueClass: str,
+        keyConverter: str | None = None,
+        valueConverter: str | None = None,
+        conf: dict[str, str] | None = None,
+        batchSize: int = 0,
+    ) -> RDD[tuple[int, str]]:
+        """Pairs of byte offset and record, for TextInputFormat alone. `conf` may set its record delimiter."""
+        options = dict(conf or {})
+        delimiter = options.pop(_DELIMITER, "").encode() or self._settings.record_delimiter
+        if inputFormatClass not in _TEXT_FORMATS or keyConverter or valueConverter or options:
+            needs_a_jvm(
+                f"Reading with {', '.join(filter(None, [inputFormatClass, keyConverter, valueConverter, *options]))}"
+            )
+        return self._splits(
+            "HadoopRDD", path, 1, plan_splits, lambda own: Generated(lines_with_offsets, own, delimiter)
+        )
+
+    hadoopFile = newAPIHadoopFile
 
     def hadoopRDD(self, *_arguments: Any, **_options: Any) -> NoReturn:
         needs_a_jvm("SparkContext.hadoopRDD")
-
-    def newAPIHadoopFile(self, *_arguments: Any, **_options: Any) -> NoReturn:
-        needs_a_jvm("SparkContext.newAPIHadoopFile")
 
     def newAPIHadoopRDD(self, *_arguments: Any, **_options: Any) -> NoReturn:
         needs_a_jvm("SparkContext.newAPIHadoopRDD")

@@ -11,7 +11,7 @@ from spark_core.execution.exchanges import RangeExchange
 from spark_core.execution.inputs import Reduced, Sorted, Stored
 from spark_core.execution.pipeline import Source
 from spark_core.settings import Settings
-from spark_core.shuffle.keyed import BUCKETS, segments_of
+from spark_core.shuffle.keyed import BUCKETS
 from spark_core.shuffle.ranges import choose_bounds
 from spark_core.storage import Segment
 
@@ -51,12 +51,8 @@ class Shuffled(Shuffle):
         self.parents = [stage.node for stage in stages]
 
     def segments(self, side: int, partition: int) -> list[Segment]:
-        return [
-            segment
-            for task, output in enumerate(self.stages[side].results())
-            for is_raw, blocks in enumerate(output.blocks)
-            for segment in segments_of(blocks, partition, self.partitions, Origin(side, task, bool(is_raw)))
-        ]
+        found = self.stages[side].segments(partition, self.partitions)
+        return [Segment(*segment[:3], Origin(side, task, bool(is_raw))) for task, is_raw, segment in found]
 
     def source(self, partition: int, planner: Planner) -> Source:
         if not planner.has(*self.stages):
@@ -117,9 +113,9 @@ class RangeSorted(Shuffle):
         if self._spreading is None or not planner.has(self._spreading):
             return Source()
         # The kept rows have served. They are computed again only if a spread block is lost.
-        self.stages[0].outputs.clear()
-        blocks = [block for output in self._spreading.results() for block in output.blocks[0]]
-        return Sorted(list(segments_of(blocks, partition, self.partitions)), self.descending)
+        self.stages[0].forget_all()
+        segments = [segment for _, _, segment in self._spreading.segments(partition, self.partitions)]
+        return Sorted(segments, self.descending)
 
     @property
     def has_run(self) -> bool:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from weakref import proxy
 
+from spark_core.errors import JobFailed
 from spark_core.execution.closures import Frozen
 from spark_core.execution.exchanges import Store
 from spark_core.execution.inputs import Stored
 from spark_core.execution.pipeline import Output, Pipeline
 from spark_core.scheduler.stages import PipelineStage
 from spark_core.settings import Settings
+from spark_core.shuffle.keyed import segments_by_partition
 from spark_core.storage import Segment
 
 from .balancing import Layout, balance, lay_out
@@ -33,6 +38,7 @@ class Stage(PipelineStage):
         self._partitions = None if partitions is None else list(partitions)
         self._may_rewrite = partitions is None
         self.is_shared = False  # by several shuffles, so no rule may swap it for another
+        self._index: dict[int, list[tuple[int, int, Segment]]] | None = None
         self._layout: Layout | None = None
         self._tasks: list[int] | None = None
         self._pipelines: dict[int, Pipeline] = {}
@@ -44,6 +50,10 @@ class Stage(PipelineStage):
     @property
     def is_planned(self) -> bool:
         return self._tasks is not None
+
+    @cached_property
+    def planning(self) -> Planning:
+        return Planning(self)
 
     def results(self) -> list[Output]:
         assert self._tasks is not None
@@ -65,7 +75,13 @@ class Stage(PipelineStage):
         if self._partitions is None:
             self._partitions = list(range(self.node.partitions))
         wanted = self._partitions if self._layout else [own for own in self._partitions if own not in self.outputs]
-        pipelines = {partition: planner.pipeline(self.node, partition) for partition in wanted}
+        try:
+            pipelines = {partition: planner.pipeline(self.node, partition) for partition in wanted}
+        except RecursionError:
+            raise JobFailed(
+                "This RDD has hundreds of coalesce, zip or cartesian steps on top of each other. "
+                "Call cache() or localCheckpoint() on it every hundred rounds or so."
+            ) from None
         if planner.missing:
             return list(planner.missing)
         self.is_barrier = self.tail.is_barrier or any(pipeline.is_barrier for pipeline in pipelines.values())
@@ -85,6 +101,25 @@ class Stage(PipelineStage):
 
         self.node, self.tail = apply_rules(self.node, self.tail, planner, self.settings)
         self.name += "".join(f", {rule}" for rule in planner.rules_applied)
+
+    def segments(self, partition: int, partitions: int) -> list[tuple[int, int, Segment]]:
+        """For one of the partitions that it wrote to: each task, list of blocks and segment that has rows for it."""
+        if self._index is None:
+            self._index = defaultdict(list)
+            for task, output in enumerate(self.results()):
+                for position, blocks in enumerate(output.blocks):
+                    for block in blocks:
+                        for own, segment in segments_by_partition(block, partitions):
+                            self._index[own].append((task, position, segment))
+        return self._index.get(partition, [])
+
+    def forget(self, task: int) -> bool:
+        self._index = None
+        return super().forget(task)
+
+    def forget_all(self) -> None:
+        self._index = None
+        self.outputs.clear()
 
     def pipelines(self) -> list[Pipeline]:
         """Those of the missing tasks, once no parent is missing."""
@@ -109,7 +144,7 @@ class Planning(PipelineStage):
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage.name)
-        self._stage = stage
+        self._stage = proxy(stage)  # or the two would keep each other's blocks alive
 
     def missing_parents(self) -> Sequence[PipelineStage]:
         return self._stage.missing_parents()

@@ -63,13 +63,10 @@ def _drain(batches: list[Batch]) -> Iterator[Batch]:
         yield batches.pop(0)
 
 
-def segments_of(blocks: Iterable[Block], partition: int, partitions: int, tag: object = None) -> Iterator[Segment]:
-    """The parts of these blocks that hold rows of one partition."""
-    for block in blocks:
-        fanout = block.buckets // partitions
-        segment = Segment(block, partition * fanout, (partition + 1) * fanout, tag)
-        if segment.rows:
-            yield segment
+def segments_by_partition(block: Block, partitions: int) -> Iterator[tuple[int, Segment]]:
+    fanout = max(1, block.buckets // partitions)
+    for partition in dict.fromkeys(bucket // fanout for bucket in block.filled_buckets()):
+        yield partition, Segment(block, partition * fanout, (partition + 1) * fanout)
 
 
 def width_of(segments: Iterable[Segment]) -> int:

@@ -98,6 +98,27 @@ def _next_line(file: BinaryIO, offset: int, delimiter: bytes | None) -> int:
     return offset + len(seen)
 
 
+def lines_with_offsets(split: FileSplit, delimiter: bytes | None) -> Iterator[tuple[int, str]]:
+    """The pairs of Hadoop's TextInputFormat: each line, after the offset of its first byte."""
+    ending = re.compile(re.escape(delimiter) if delimiter else _LINE_ENDING)
+    with open_input(split.path) as file:
+        offset, end = 0, float("inf")
+        if not is_compressed(split.path):
+            end = _next_line(file, split.start + split.length, delimiter)
+            file.seek(offset := split.start and _next_line(file, split.start, delimiter))
+        data, is_last = b"", False
+        while offset < end and not is_last:
+            more = file.read(max(BATCH_BYTES, len(data)))
+            data, is_last, used = data + more, not more, 0
+            ends = [found.span() for found in ending.finditer(data) if is_last or found.end() < len(data)]
+            for stop, following in [*ends, (len(data), len(data))] if is_last else ends:
+                if used < len(data) and offset + used < end:
+                    line = data[used:stop].removeprefix(b"" if offset + used else _BOM)
+                    yield offset + used, repair_utf8(line).decode()
+                used = following
+            offset, data = offset + used, data[used:]
+
+
 def _report_bad_bytes(path: str, offset: int) -> None:
     line = 1
     with open_input(path) as file:

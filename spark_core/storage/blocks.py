@@ -40,6 +40,9 @@ class Block:
     def row_counts(self, low: int, high: int) -> list[int]:
         return self._content().row_counts(low, high)
 
+    def filled_buckets(self) -> list[int]:
+        return self._content().filled_buckets()
+
     def read(self, low: int, high: int, batch_rows: int) -> Iterator[Batch]:
         content = self._content()
         batch_rows = rows_that_fill_a_batch(self.rows, self.nbytes // 4, batch_rows)
@@ -53,9 +56,8 @@ class Block:
             raise
 
     def _by_bucket(self, low: int, high: int) -> Iterator[tuple[int, Batch]]:
-        for bucket, rows in enumerate(self.row_counts(low, high), low):
-            if rows:
-                yield from ((bucket, batch) for batch in self.read(bucket, bucket + 1, FRAME_ROWS))
+        buckets = self.filled_buckets() if high - low == self.buckets else range(low, high)
+        return ((bucket, batch) for bucket in buckets for batch in self.read(bucket, bucket + 1, FRAME_ROWS))
 
     def write(self, path: str, compress: bool) -> Frames:
         with self._lock:

@@ -101,6 +101,9 @@ class Frames:
             counts[frame.bucket - low] += frame.rows
         return counts
 
+    def filled_buckets(self) -> list[int]:
+        return list(dict.fromkeys(frame.bucket for frame in self.frames))
+
     def read(self, shape: Shape, low: int, high: int) -> Iterator[Batch]:
         for frame in self.between(low, high):
             data = self._load(frame)

@@ -15,7 +15,7 @@ from spark_core.settings import Settings
 
 from ..lineage import Definition, Node, Planner, Transformed
 from ..shuffles import RangeSorted, Shuffled
-from ..stages import Planning, Stage
+from ..stages import Stage
 
 # In bytes for each row of a batch. Below this a shuffle costs less than thinking about it.
 LARGE = 256
@@ -66,7 +66,7 @@ class Site:
         """Whether there is a shuffle here that rules may change. It notes the stages that must run to find out."""
         if not isinstance(self.shuffle, (Shuffled, RangeSorted)) or self.shuffle.has_run:
             return False
-        self.planner.missing.update((Planning(stage), None) for stage in self.shuffle.stages if not stage.is_planned)
+        self.planner.missing.update((stage.planning, None) for stage in self.shuffle.stages if not stage.is_planned)
         waiting = [stage for stage in self.shuffle.stages if not stage.is_complete]
         return (
             not self.planner.missing

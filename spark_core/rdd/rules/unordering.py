@@ -30,7 +30,7 @@ def _sorts_without_error(site: Site) -> bool:
 
 
 def skip_sort(site: Site) -> Site | None:
-    if not _sorts_without_error(site) or not site.ignores_order():
+    if not _sorts_without_error(site) or site.sink.is_keyed or not site.ignores_order():
         return None
     values = Frozen(Transform([RowStep("map", itemgetter(1))]))
     return site.replaced(Transformed(rows_of_stage(site.shuffle.stages[0]), values))

@@ -1,0 +1,2 @@
+cpdef token_of(thing)
+cpdef defined(token)
