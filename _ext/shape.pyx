@@ -48,11 +48,12 @@ def intern_shape(int kind, tuple children, container, tuple names):
     shape = Shape.__new__(Shape)
     shape.kind, shape.children, shape.container, shape.names = <Kind>kind, children, container, names
     shape.width = kind not in (NOTHING, NONE, STRUCT)
-    shape.has_objects = kind == OBJECT
+    shape.has_objects, shape.has_floats = kind == OBJECT, kind == FLOAT
     shape.node.children = <Node**>malloc(len(children) * sizeof(Node*))
     for position, child in enumerate(children):
         shape.node.children[position] = &child.node
         shape.has_objects |= child.has_objects
+        shape.has_floats |= child.has_floats
         if kind != LIST:
             shape.width += child.width
     shape.node.kind, shape.node.width, shape.node.count = shape.kind, shape.width, len(children)

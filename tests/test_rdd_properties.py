@@ -1,6 +1,7 @@
 """Each operation against plain Python. `repr` tells 1, 1.0 and True apart, and a tuple from a list."""
 
 import functools
+import math
 import operator
 import os
 import pickle
@@ -77,6 +78,8 @@ REDUCERS = [
     (max, ORDERED_KEYS),
     (lambda a, b: min(b, a), ORDERED_KEYS),
     (lambda a, b: a, VALUES),
+    (max, [halves | st.just(math.nan)]),
+    (lambda a, b: a if a[0] < b[0] else b, [st.tuples(halves | st.just(math.nan), ints)]),
     (lambda a, b: b, VALUES),
     (lambda a, b: a - b, [ints]),
     (lambda a, b: (a * 31 + b) % 1009, [small_ints]),

@@ -24,6 +24,7 @@ class Shape:
     names: tuple[str, ...]
     width: int
     has_objects: bool
+    has_floats: bool
 
 def scalar(kind: Kind) -> Shape: ...
 def optional(present: Shape) -> Shape: ...

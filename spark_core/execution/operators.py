@@ -24,7 +24,7 @@ class MapPartition(Operator):
 
     def __init__(
         self,
-        function: Callable[[int, Iterator[Any]], Iterable[Any]],
+        function: Callable[[int, Any], Iterable[Any]],
         name: str,
         given: Any = None,
         barrier: bool = False,

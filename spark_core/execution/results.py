@@ -172,7 +172,8 @@ class Top(Sink):
         return (self.key,) if self.key else ()
 
     def ignores_partitions(self, shape: Shape, settings: Settings) -> bool:
-        return self.keying is None or self.keying.shape(shape, settings) is not None
+        keys = self.keying.shape(shape, settings) if self.keying else shape
+        return keys is not None and not keys.has_floats  # what a NaN does depends on where in a partition it is
 
     def select(self, rows: Any) -> list[Any]:
         return (heapq.nlargest if self.largest else heapq.nsmallest)(self.count, rows, key=self.key)

@@ -2,6 +2,8 @@
 
 The reducer is compiled with the value as input 0 and the state as input 1. Each *unit* of the state, that is each
 field that is not itself a struct, must then be kept, be added to, or be chosen between the state's and a new one.
+
+A choice between floats is not associative: a NaN wins where it comes first, and loses elsewhere.
 """
 
 from __future__ import annotations
@@ -57,7 +59,8 @@ def builtin_reduction(merge: Merge, shape: Shape) -> Reduction | None:
     if merge is add and shape.kind in (Kind.INT, Kind.FLOAT):
         return Reduction(shape, columns, ())
     if (merge is min or merge is max) and is_ordered(shape):
-        return Reduction(shape, (), ((columns, columns, Outcome.LESS if merge is min else Outcome.GREATER),))
+        pick = columns, columns, Outcome.LESS if merge is min else Outcome.GREATER
+        return Reduction(shape, (), (pick,), is_associative=not shape.has_floats)
     return Reduction(shape, (), (), is_commutative=not columns) if merge is keep_first else None
 
 
@@ -112,6 +115,7 @@ class _Analysis:
         self.terms: list[Expression | None] = [None] * len(self.held)
         self.hidden: list[Expression] = []
         self.sums: list[int] = []
+        self.compares_floats = False
         self.picks = self._classify()
         used = self._nodes(self.results)
         if any(self.reads_state(check) and check not in used for check in self.checks):
@@ -188,6 +192,7 @@ class _Analysis:
         if type(condition) is Constant:
             return moved, (), _ALWAYS
         keys = list(dict.fromkeys(self._compared(condition, units)))
+        self.compares_floats |= any(key.shape.has_floats for key in keys)
         if len(keys) > _MOST_COMPARED:
             raise _not_a_pattern()
         table = {
@@ -295,6 +300,7 @@ def analyse_fold(
     if own.hidden and not own.brings(firsts):
         raise _not_a_pattern()
     is_associative = _may_regroup(own, firsts, merge_states, starts_from_zero) if merge_states else own.brings(firsts)
+    is_associative &= not own.compares_floats
     decided = {*own.sums, *(column for _, compared, _ in own.picks for column in compared)}
 
     prepare = None

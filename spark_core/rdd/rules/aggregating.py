@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from spark_core.columnar import Kind, Shape
 from spark_core.execution.closures import Frozen
 from spark_core.execution.combining import Combine
 from spark_core.execution.exchanges import HashExchange
@@ -39,10 +38,6 @@ def _summarising(needed: set[str]) -> Fold:
     return Fold("summarise", lambda state, value: merge_states(state, create(value)), create, merge_states)
 
 
-def _may_hold_nan(shape: Shape) -> bool:
-    return shape.kind == Kind.FLOAT or any(map(_may_hold_nan, shape.children))
-
-
 def aggregate_groups(site: Site) -> Site | None:
     shuffle, step = site.shuffle, next(site.row_steps())
     reducer = shuffle.reducer.thaw()[0] if isinstance(shuffle, Shuffled) and shuffle.reducer else None
@@ -59,8 +54,6 @@ def aggregate_groups(site: Site) -> Site | None:
     (stage,) = shuffle.stages
     pair, fold = pair_shape(site.input_shape(stage), site.settings), _summarising(needed)
     if pair is None or not fold.is_associative(pair.children[1], site.settings):
-        return None
-    if needed & {"min", "max"} and _may_hold_nan(pair.children[1]):  # with a NaN, these depend on the grouping
         return None
     grouping = stage.tail.thaw()[-1]
     combining = with_tail(stage, sink=HashExchange(grouping.partitions, grouping.function, True, fold))
