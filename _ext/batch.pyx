@@ -51,6 +51,14 @@ cdef class Indices:
     def __len__(self):
         return self.length
 
+    def take(self, Indices positions not None):
+        cdef Indices taken = new_indices(positions.length)
+        cdef int64_t i
+        with nogil:
+            for i in range(positions.length):
+                taken.data[i] = self.data[positions.data[i]]
+        return taken
+
     def to_list(self):
         return [self.data[i] for i in range(self.length)]
 

@@ -113,6 +113,21 @@ cdef inline void finish_text(TextWriter* writer, View* view, int64_t length) noe
     writer.cursor += length if length > INLINE else 0
 
 
+cdef inline void set_text_aside(TextWriter* writer, View* view, int64_t length) noexcept nogil:
+    """In place of `finish_text`, for text written in small pieces: reading that back at once would stall the CPU."""
+    view.length, view.pointer = length, writer.cursor
+    writer.cursor += length
+
+
+cdef inline void finish_texts(View* out, int64_t count) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        if out[i].length:
+            point_view(out + i, out[i].pointer, out[i].length)
+        else:
+            clear_view(out + i)
+
+
 cdef inline void close_text(Frame f, TextWriter* writer) noexcept nogil:
     """Gives back the room that was not used."""
     if writer.cursor and f.text.cursor == writer.limit:

@@ -9,8 +9,8 @@ from .decimals cimport (
     read_float, read_int, read_short_float, read_short_int, write_digits, write_fixed, write_shortest,
 )
 from .kernel cimport (
-    UNSURE, Frame, Kernel, TextWriter, close_text, finish_text, floats, ints, kernel, report, reserve_text,
-    views,
+    UNSURE, Frame, Kernel, TextWriter, close_text, finish_texts, floats, ints, kernel, report, reserve_text,
+    set_text_aside, views,
 )
 from .rows cimport INTS
 from .views cimport View, view_data
@@ -103,7 +103,8 @@ cdef class WriteNumbers(Kernel):
                 size = 0
             if self.separator:
                 size = group_thousands(cursor, size, self.separator)
-            finish_text(&writer, views(f.outputs[0]) + i, cursor + size - writer.cursor)
+            set_text_aside(&writer, views(f.outputs[0]) + i, cursor + size - writer.cursor)
+        finish_texts(views(f.outputs[0]), f.length)
         close_text(f, &writer)
         return 0
 

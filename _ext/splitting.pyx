@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 from .intrinsics cimport bytes_between, bytes_equal, bytes_not_ascii, trailing_zeros
 from .kernel cimport (
     MAX_TEXT, RAISED, UNSURE, Frame, TextWriter, ViewList, add_view, clear_view, close_text, close_views, finish_text,
+    finish_texts, set_text_aside,
     ints, kernel, ranges, report, reserve_text, reserve_views, total_bytes, views,
 )
 from .rows cimport INTS, Range, Rows, new_column, new_rows
@@ -297,7 +298,8 @@ cdef int concatenate(Frame f) except -1 nogil:
         cursor = reserve_text(f, &writer, size)
         for c in range(f.input_count):
             cursor = write_view(cursor, views(f.inputs[c]) + i)
-        finish_text(&writer, out + i, size)
+        set_text_aside(&writer, out + i, size)
+    finish_texts(out, f.length)
     close_text(f, &writer)
     return 0
 

@@ -243,6 +243,8 @@ cdef class KeyTable:
                 probe(index, tile, length, ids + start, insert, 2, 1)
             elif words == 2:
                 probe(index, tile, length, ids + start, insert, 2, 0)
+            elif words == 3 and views == 1:
+                probe(index, tile, length, ids + start, insert, 3, 1)
             elif words == 4 and views == 2:
                 probe(index, tile, length, ids + start, insert, 4, 2)
             else:

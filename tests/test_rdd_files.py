@@ -100,6 +100,16 @@ def test_saving_text(any_sc, tmp_path, codec):
     assert any_sc.textFile(str(tmp_path / "out")).collect() == ["é", "raw", "1.5", "('a', None)", "", "two", "lines"]
 
 
+def test_partitions_that_are_computed_in_pieces_stay_whole(any_sc, tmp_path):
+    rdd = any_sc.range(900, numSlices=3).map(lambda x: x * 2)
+    expected = [list(range(start, start + 600, 2)) for start in (0, 600, 1200)]
+    rdd.saveAsTextFile(str(tmp_path / "out"))
+    assert [list(map(int, path.read_text().split())) for path in sorted(tmp_path.glob("out/part-*"))] == expected
+    assert (rdd.cache().first(), rdd.glom().collect()) == (0, expected)
+    rdd.localCheckpoint()
+    assert (rdd.count(), rdd.glom().collect()) == (900, expected)
+
+
 def test_pickle_and_sequence_files(sc, tmp_path):
     pairs = [(i, f"é{i}") for i in range(50)]
     sc.parallelize(pairs, 3).saveAsPickleFile(str(tmp_path / "pickles"))

@@ -27,6 +27,8 @@ _ROWS_TO_JUDGE_BY = 1024
 class Store(Sink):
     """Keeps the partition as it is: within the budget, or `on_disk`, there in `folder` if one is given."""
 
+    takes_pieces = True
+
     def __init__(self, on_disk: bool = False, folder: str | None = None) -> None:
         self.on_disk, self.folder = on_disk, folder
 

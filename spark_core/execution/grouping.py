@@ -7,6 +7,7 @@ from typing import Any, Literal
 from spark_core._kernels.grouping import Marks, append_index, group_values, list_cuts, positions_of
 from spark_core.columnar import (
     Batch,
+    Indices,
     Kind,
     Shape,
     concat,
@@ -71,7 +72,9 @@ class JoinTable:
         ids, values = self._index.ids(pairs.field(0)), pairs.field(1)
         if keeps_unmatched_probes:  # a key that is not there gets the id after the last, whose one value is None
             ids, values = append_index(ids, len(self._index)), concat([values, pack([None])])
-        self._groups = group_values(values, ids, len(self._index) + 1)
+        # With one value for each key, as in most joins, an id is the value's position and no lists are needed.
+        self._is_unique = len(self._index) == len(pairs)
+        self._values = values if self._is_unique else group_values(values, ids, len(self._index) + 1)
         self._marks = Marks(len(self._index)) if keeps_unmatched else None
 
     def matches(self, pairs: Batch) -> Iterator[tuple[Batch, Batch]]:
@@ -79,7 +82,15 @@ class JoinTable:
         ids = self._index.ids(pairs.field(0), insert=False)
         if self._marks:
             self._marks.mark(ids)
-        return flatten(pairs, self._groups.take(ids), self._scope)
+        if self._is_unique and len(self._values) == len(self._index):
+            found = positions_of(ids, len(self._index), equal=False)
+            if len(found) < len(ids):
+                pairs, ids = pairs.take(found), ids.take(found)
+        return self._beside(pairs, ids)
+
+    def _beside(self, rows: Batch, ids: Indices) -> Iterator[tuple[Batch, Batch]]:
+        values = self._values.take(ids)
+        return iter(((rows, values),)) if self._is_unique else flatten(rows, values, self._scope)
 
     def misses(self, pairs: Batch) -> Batch:
         return pairs.take(positions_of(self._index.ids(pairs.field(0), insert=False), len(self._index)))
@@ -87,7 +98,7 @@ class JoinTable:
     def unmatched(self) -> Iterator[tuple[Batch, Batch]]:
         """The table's own keys and values that no pair has matched."""
         if self._marks and len(ids := self._marks.unmarked()):
-            yield from flatten(self._index.keys().take(ids), self._groups.take(ids), self._scope)
+            yield from self._beside(self._index.keys().take(ids), ids)
 
 
 def flatten(rows: Batch, lists: Batch, scope: Scope) -> Iterator[tuple[Batch, Batch]]:

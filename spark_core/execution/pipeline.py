@@ -101,6 +101,7 @@ class Output(NamedTuple):
 
 class Sink(Work):
     is_lazy = False  # it may stop before the last row
+    takes_pieces = False  # its outputs for consecutive pieces of a partition can be joined
     is_keyed = False  # its output shows the order in which keys were first seen
 
     def consume(self, stream: Stream, scope: Scope) -> Output:

@@ -46,6 +46,20 @@ def _is_free(pipeline: Pipeline, tail: Frozen, settings: Settings) -> bool:
     return shape is not None and whole.is_row_wise and tail.thaw()[-1].ignores_partitions(shape, settings)
 
 
+def count_pieces(pipelines: Mapping[int, Pipeline], tail: Frozen, settings: Settings, slots: int) -> dict[int, int]:
+    """For a sink that keeps partitions but can join pieces of one: the partitions of a last round that would leave
+    slots idle, and how many tasks should share each.
+    """
+    last_round = list(pipelines)[len(pipelines) - len(pipelines) % slots :]
+    counts = {}
+    for partition in last_round:
+        whole = Pipeline(pipelines[partition], ((tail, 0),))
+        pieces = min(slots // len(last_round), whole.nbytes // (SMALLEST_BYTES_PER_BATCH_ROW * settings.batch_rows))
+        if pieces > 1 and tail.thaw()[-1].takes_pieces and whole.can_be_cut and whole.shape(settings) is not None:
+            counts[partition] = pieces
+    return counts
+
+
 def lay_out(layout: Layout, pipelines: Mapping[int, Pipeline]) -> list[Pipeline]:
     def stretch(partition: int, start: float, end: float) -> Pipeline:
         return pipelines[partition] if (start, end) == (0, 1) else pipelines[partition].cut(start, end)

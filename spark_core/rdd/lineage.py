@@ -14,11 +14,10 @@ from typing import TYPE_CHECKING
 
 from spark_core.columnar import Shape, struct_of
 from spark_core.execution.closures import Frozen
-from spark_core.execution.inputs import Concatenated, Crossed, Stored, Zipped, unify_all
+from spark_core.execution.inputs import Concatenated, Crossed, Zipped, unify_all
 from spark_core.execution.pipeline import Pipeline, Source
 from spark_core.scheduler.stages import PipelineStage
 from spark_core.settings import Settings
-from spark_core.storage import Segment
 
 if TYPE_CHECKING:
     from .stages import Stage, StoreStage
@@ -75,13 +74,11 @@ class Planner:
                 node, partition = node.definition.locate(partition)
             else:
                 return Pipeline(node.definition.source(partition, self), tuple(reversed(steps)))
-        output = node.stored.outputs.get(partition)
-        if output is None:
+        stored = node.stored.stored(partition)
+        if stored is None:
             node.stored.want(partition)
             self.missing[node.stored] = None
-        return Pipeline(
-            Stored([Segment(block) for block in output.blocks[0]] if output else []), tuple(reversed(steps))
-        )
+        return Pipeline(stored or Source(), tuple(reversed(steps)))
 
 
 class Leaf(Definition):

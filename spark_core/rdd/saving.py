@@ -27,8 +27,8 @@ def needs_a_jvm(method: str) -> NoReturn:
 
 
 class _WriteFile(Sink):
-    def __init__(self, folder: Any, suffix: str, write: Writer) -> None:
-        self.folder, self.suffix, self.write = folder, suffix, write
+    def __init__(self, folder: Any, suffix: str, write: Writer, takes_pieces: bool) -> None:
+        self.folder, self.suffix, self.write, self.takes_pieces = folder, suffix, write, takes_pieces
 
     def consume(self, stream: Stream, scope: Scope) -> Output:
         path = self.folder.attempt_path(scope.info.partition, scope.info.attempt_id, self.suffix)
@@ -45,11 +45,11 @@ def _in_worker(write: Callable[[str, Any], None]) -> Writer:
 
 
 class Saving(Statistics):
-    def _save(self, name: str, path: Path, write: Writer, suffix: str = "") -> None:
+    def _save(self, name: str, path: Path, write: Writer, suffix: str = "", takes_pieces: bool = False) -> None:
         from spark_core.sources.commit import OutputFolder
 
         folder = OutputFolder(path, self.ctx._settings)
-        stage = self._stage(name, _WriteFile(folder, suffix, write))
+        stage = self._stage(name, _WriteFile(folder, suffix, write, takes_pieces))
         folder.begin()
         try:
             folder.commit(self.ctx._run(stage))
@@ -60,7 +60,8 @@ class Saving(Statistics):
     def saveAsTextFile(self, path: Path, compressionCodecClass: str | None = None) -> None:
         """Writes `str(row)` as a line, in UTF-8. The folder appears whole or not at all."""
         codec = codec_named(compressionCodecClass) if compressionCodecClass else None
-        self._then(AS_LINE)._save("saveAsTextFile", path, partial(write_lines, codec), codec.suffix if codec else "")
+        suffix = codec.suffix if codec else ""
+        self._then(AS_LINE)._save("saveAsTextFile", path, partial(write_lines, codec), suffix, takes_pieces=not codec)
 
     def saveAsPickleFile(self, path: Path, batchSize: int = 10) -> None:
         from spark_core.sources.pickles import write_objects

@@ -17,12 +17,15 @@ from spark_core.settings import Settings
 from spark_core.shuffle.keyed import segments_by_partition
 from spark_core.storage import Segment
 
-from .balancing import Layout, balance, lay_out
+from .balancing import Layout, balance, count_pieces, lay_out
 from .lineage import Leaf, Node, Planner
 
 
 class Stage(PipelineStage):
-    """Its tasks are its partitions, unless the sink cannot tell and other cuts keep the slots busier."""
+    """Its tasks are its partitions, unless the sink cannot tell and other cuts keep the slots busier.
+
+    Of n partitions, the kth piece of partition p is task p + k * n.
+    """
 
     def __init__(
         self,
@@ -40,6 +43,7 @@ class Stage(PipelineStage):
         self.is_shared = False  # by several shuffles, so no rule may swap it for another
         self._index: dict[int, list[tuple[int, int, Segment]]] | None = None
         self._layout: Layout | None = None
+        self._pieces: dict[int, int] = {}
         self._tasks: list[int] | None = None
         self._pipelines: dict[int, Pipeline] = {}
 
@@ -74,7 +78,7 @@ class Stage(PipelineStage):
                 return list(planner.missing)
         if self._partitions is None:
             self._partitions = list(range(self.node.partitions))
-        wanted = self._partitions if self._layout else [own for own in self._partitions if own not in self.outputs]
+        wanted = [own for own in self._partitions if self._layout or self.outputs_of(own) is None]
         try:
             pipelines = {partition: planner.pipeline(self.node, partition) for partition in wanted}
         except RecursionError:
@@ -88,13 +92,39 @@ class Stage(PipelineStage):
         if self._tasks is None:
             if self._may_rewrite and not self.is_barrier:
                 self._layout = balance(list(pipelines.values()), self.tail, self.settings, self.slots)
-            self._tasks = list(range(len(self._layout))) if self._layout else self._partitions
-        if self._layout:
-            pipelines = dict(enumerate(lay_out(self._layout, pipelines)))
+            self._tasks = list(range(len(self._layout)) if self._layout else self._partitions)
+        pipelines = dict(enumerate(lay_out(self._layout, pipelines))) if self._layout else self._in_pieces(pipelines)
         self._pipelines = {
-            task: Pipeline(own.source, (*own.steps, (self.tail, task))) for task, own in pipelines.items()
+            task: Pipeline(own.source, (*own.steps, (self.tail, self.partition_of(task))))
+            for task, own in pipelines.items()
         }
         return ()
+
+    def _in_pieces(self, pipelines: dict[int, Pipeline]) -> dict[int, Pipeline]:
+        assert self._tasks is not None
+        new = {partition: own for partition, own in pipelines.items() if partition not in self._pieces}
+        counts = count_pieces(new, self.tail, self.settings, self.slots)
+        for partition in new:
+            self._pieces[partition] = counts.get(partition, 1)
+            self._tasks += self._tasks_of(partition)[1:]
+        return {
+            task: own.cut(piece / len(tasks), (piece + 1) / len(tasks)) if len(tasks) > 1 else own
+            for partition, own in pipelines.items()
+            for tasks in (self._tasks_of(partition),)
+            for piece, task in enumerate(tasks)
+        }
+
+    def _tasks_of(self, partition: int) -> range:
+        step = self.node.partitions
+        return range(partition, partition + self._pieces.get(partition, 1) * step, step)
+
+    def partition_of(self, task: int) -> int:
+        return task if self._layout else task % self.node.partitions
+
+    def outputs_of(self, partition: int) -> list[Output] | None:
+        """Those of a partition's pieces, if all are there."""
+        tasks = self._tasks_of(partition)
+        return [self.outputs[task] for task in tasks] if all(task in self.outputs for task in tasks) else None
 
     def _rewrite(self, planner: Planner) -> None:
         from .rules import apply_rules
@@ -147,7 +177,7 @@ class Planning(PipelineStage):
         self._stage = proxy(stage)  # or the two would keep each other's blocks alive
 
     def missing_parents(self) -> Sequence[PipelineStage]:
-        return self._stage.missing_parents()
+        return () if self._stage.is_planned else self._stage.missing_parents()
 
     def missing_tasks(self) -> Sequence[int]:
         return ()
@@ -158,14 +188,20 @@ class StoreStage(Stage):
 
     def __init__(self, node: Node, sink: Store, settings: Settings, slots: int) -> None:
         super().__init__(f"storing RDD {node.id}", Node(node.definition, node.id), Frozen(sink), settings, slots, ())
-        self._tasks = self._partitions
+        self._tasks = []
         self._wanted: set[int] = set()
         self.exchanges: dict[int, Stage] = {}  # the shuffles of these rows for joins, by their number of partitions
 
+    def stored(self, partition: int) -> Stored | None:
+        outputs = self.outputs_of(partition)
+        return Stored([Segment(block) for output in outputs for block in output.blocks[0]]) if outputs else None
+
     def want(self, partition: int) -> None:
         assert self._tasks is not None
+        assert self._partitions is not None
         if partition not in self._wanted:
             self._wanted.add(partition)
+            self._partitions.append(partition)
             self._tasks.append(partition)
 
 
@@ -187,6 +223,6 @@ class CheckpointStage(StoreStage):
             if self._is_reliable:  # as in Spark, these files outlive the application
                 block.give_away()
         if self.is_complete:
-            sources = [Stored([Segment(block) for block in output.blocks[0]]) for output in self.results()]
+            sources = [own for own in map(self.stored, range(self.node.partitions)) if own]
             self._target.definition = Leaf("CheckpointRDD", lambda: sources)
             self._target.stored = None

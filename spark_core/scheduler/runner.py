@@ -152,7 +152,8 @@ class Runner:
         stage = cast(PipelineStage, attempt.stage)
         meeting = self._meetings.get(stage.id)
         size = meeting.barrier.parties if meeting else 0
-        info = TaskInfo(stage.id, attempt.task, attempt.number, attempt.id, attempt.job.properties, size)
+        partition = stage.partition_of(attempt.task)
+        info = TaskInfo(stage.id, partition, attempt.number, attempt.id, attempt.job.properties, size)
         self._flights[attempt] = flight = _Flight(attempt, Task(stage.pipeline(attempt.task), info), meeting)
         self._launches.put(flight)
 

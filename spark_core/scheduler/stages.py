@@ -30,6 +30,9 @@ class PipelineStage:
     def pipeline(self, task: int) -> Pipeline:
         raise NotImplementedError
 
+    def partition_of(self, task: int) -> int:
+        return task
+
     def accept(self, task: int, output: Output) -> None:
         for blocks in output.blocks:
             for block in blocks:

@@ -10,6 +10,18 @@ from spark_core.settings import Settings
 from spark_core.sources.paths import local_path
 
 
+def _joined(parts: Iterable[str]) -> dict[str, str]:
+    import shutil
+
+    firsts: dict[str, str] = {}
+    for part in parts:
+        first = firsts.setdefault(os.path.basename(part).partition("_")[2], part)
+        if first != part:
+            with open(first, "ab") as whole, open(part, "rb") as piece:
+                shutil.copyfileobj(piece, whole, 1 << 20)
+    return firsts
+
+
 class OutputFolder:
     """Tasks write into a hidden staging folder, and the driver renames the finished parts into place in one step.
 
@@ -34,12 +46,11 @@ class OutputFolder:
         return os.path.join(self._staging, f"{attempt_id}_part-{partition:05d}{suffix}")
 
     def commit(self, parts: Iterable[str]) -> None:
-        """Publishes these attempts' files and drops all others."""
+        """Publishes these attempts' files and drops all others. Those of one partition are joined, in this order."""
         try:
             folder = self.path if self._adds_to_folder else os.path.join(self._staging, "output")
             os.makedirs(folder, exist_ok=True)
-            for part in parts:
-                name = os.path.basename(part).partition("_")[2]
+            for name, part in _joined(parts).items():
                 os.replace(part, os.path.join(folder, name))
                 # Hadoop would hold the new part against the checksum that it kept for the one replaced.
                 with contextlib.suppress(FileNotFoundError):
