@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from spark_core.errors import PySparkPicklingError
 
 class CompiledForms(dict[Any, Any]):
     """What has been compiled from an operator's functions. All copies thawed from one freezing share it."""
+
+    lock = threading.RLock()  # tasks start together, and all but one should wait for the form and not make it again
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared_forms, (os.urandom(12),)

@@ -79,8 +79,9 @@ class Fold:
         return tuple(function for function in (self.merge, self.create, self.merge_states) if function)
 
     def _planned(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:
-        if shape not in self.forms:
-            self.forms[shape] = self._new_plan(shape, settings)
+        with self.forms.lock:
+            if shape not in self.forms:
+                self.forms[shape] = self._new_plan(shape, settings)
         return self.forms[shape]
 
     def _new_plan(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:

@@ -85,11 +85,12 @@ class Transform(Operator):
         """As many as compile of the steps from `start` on. Some, such as `json.loads`, guess types from a sample."""
         if not settings.compile_functions:
             return None
-        form = self.forms.get((start, shape))
-        if form is None or (sample is not None and form.wants_sample):
-            compiled = self._compile(start, shape, sample)
-            guesses = (form.guesses if form else 0) + (sample is not None)
-            form = self.forms[start, shape] = _Form(compiled, guesses, compiled.is_speculative and sample is None)
+        with self.forms.lock:
+            form = self.forms.get((start, shape))
+            if form is None or (sample is not None and form.wants_sample):
+                compiled = self._compile(start, shape, sample)
+                guesses = (form.guesses if form else 0) + (sample is not None)
+                form = self.forms[start, shape] = _Form(compiled, guesses, compiled.is_speculative and sample is None)
         return form.chain
 
     def usable(self, start: int, shape: Shape, scope: Scope, sample: Batch | None = None) -> Chain | None:
