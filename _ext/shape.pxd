@@ -30,7 +30,7 @@ cdef class Shape:
     cdef readonly object container
     cdef readonly tuple names
     cdef readonly int width
-    cdef readonly bint has_objects, has_floats
+    cdef readonly bint has_objects, has_floats, is_immutable
 
 
 cpdef Shape scalar(Kind kind)

@@ -49,10 +49,12 @@ def intern_shape(int kind, tuple children, container, tuple names):
     shape.kind, shape.children, shape.container, shape.names = <Kind>kind, children, container, names
     shape.width = kind not in (NOTHING, NONE, STRUCT)
     shape.has_objects, shape.has_floats = kind == OBJECT, kind == FLOAT
+    shape.is_immutable = kind != OBJECT and (container is None or issubclass(container, tuple))
     shape.node.children = <Node**>malloc(len(children) * sizeof(Node*))
     for position, child in enumerate(children):
         shape.node.children[position] = &child.node
         shape.has_objects |= child.has_objects
+        shape.is_immutable &= child.is_immutable
         shape.has_floats |= child.has_floats
         if kind != LIST:
             shape.width += child.width

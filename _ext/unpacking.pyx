@@ -21,6 +21,7 @@ from .views cimport View, view_data
 cdef extern from "Python.h":
     int PyGC_Disable()
     int PyGC_Enable()
+    void PyObject_GC_UnTrack(void* container)
 
 
 import_datetime()
@@ -66,6 +67,8 @@ cdef object struct_at(Shape shape, const Column* columns, int64_t row):
         PyTuple_SET_ITEM(fields, position, field)
         columns += shape.node.children[position].width
     if shape.container is tuple:
+        if shape.is_immutable and count:  # it cannot be part of a cycle, as the collector would find at some cost
+            PyObject_GC_UnTrack(<void*>fields)
         return fields
     if shape.container is list:
         return list(fields)

@@ -48,6 +48,8 @@ def test_compiling_can_be_turned_off(new_context, capsys):
         lambda rdd: rdd.mapValues(lambda v: [v]).reduceByKey(lambda a, b: a + b),
         lambda rdd: rdd.mapValues(lambda v: [v, v]).reduceByKey(lambda a, b: [x + y for x, y in zip(a, b)]),  # noqa: B905
         lambda rdd: rdd.foldByKey(0, add),
+        lambda rdd: rdd.aggregateByKey([], lambda a, v: a.append(v) or a, lambda a, b: a.extend(b) or a),
+        lambda rdd: rdd.aggregateByKey([], lambda a, v: sorted([*a, v])[-3:], lambda a, b: sorted(a + b)[-3:]),
         lambda rdd: rdd.aggregateByKey(0, lambda n, v: n + 1 if v % 2 else n, add),
         lambda rdd: rdd.aggregateByKey(
             (0.0, 0), lambda a, v: (a[0] + v, a[1] + 1), lambda a, b: (a[0] + b[0], a[1] + b[1])

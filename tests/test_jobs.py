@@ -46,6 +46,8 @@ def test_a_function_sees_what_another_changes_in_the_same_task(sc):
     rows = sc.parallelize(range(1, 5), 1)
     assert rows.map(lambda x: seen.append(x) or x).map(lambda _: len(seen)).collect() == [1, 2, 3, 4]
     assert rows.map(lambda _: len(seen)).map(lambda x: seen.append(x) or x).sum() == 6
+    pairs = rows.map(lambda x: seen.append(x) or (0, 0))
+    assert pairs.aggregateByKey(0, lambda total, _: total + len(seen), add).collect() == [(0, 10)]
     assert rows.map(script["count"]).map(script["read"]).sum() == 20
 
 

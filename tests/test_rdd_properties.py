@@ -112,6 +112,10 @@ AGGREGATES = [
     ((float("inf"), 0.0), lambda a, v: (min(a[0], v), a[1] + v % 7), lambda a, b: (min(a[0], b[0]), a[1] + b[1])),
     (3, max, max),
     (1, lambda a, v: (a * 3 + v) % 101, operator.sub),
+    ([], lambda best, v: sorted([*best, v])[:2], lambda a, b: sorted(a + b)[:2]),
+    ([], lambda seen, v: seen if v in seen else [*seen, v], operator.add),
+    ([], lambda seen, v: [*seen, len(seen)], operator.add),
+    ("", lambda text, v: f"{v}<{text}"[:9], operator.add),
     ([], lambda seen, v: seen.append(v) or seen, operator.add),
     ([0], lambda seen, v: seen.append(v) or seen, operator.add),
 ]

@@ -25,6 +25,7 @@ class Shape:
     width: int
     has_objects: bool
     has_floats: bool
+    is_immutable: bool
 
 def scalar(kind: Kind) -> Shape: ...
 def optional(present: Shape) -> Shape: ...

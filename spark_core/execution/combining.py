@@ -171,8 +171,10 @@ class Combiner:
 
     def _start(self, values: Batch | None) -> None:
         fold, scope = self._fold, self._scope
+        values = None if fold.is_disturbed(scope) else values
         plan = values and fold.plan(values.shape, scope.settings)
-        if values and not plan and not fold.create and (records := records_like(values, _LONGEST_RECORD)):
+        may_be_records = values and not isinstance(plan, StatePlan) and not fold.create
+        if values and may_be_records and (records := records_like(values, _LONGEST_RECORD)):
             fixed = fold.plan(records.shape, scope.settings)
             if isinstance(fixed, StatePlan):
                 self._form = _InPlace(fold, fixed, scope, self._expected, records)

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from spark_core._kernels.states import States
-from spark_core.columnar import Batch, Kind, Shape, list_of, struct_of
+from spark_core.columnar import Batch, Shape, list_of, struct_of
 from spark_core.columnar.streams import Stream
-from spark_core.lambdas import Declined
-from spark_core.lambdas.reducers import Reduction, analyse_fold, builtin_reduction, separator_of
+from spark_core.lambdas import Declined, compile_function
+from spark_core.lambdas.list_folds import fold_of_list
+from spark_core.lambdas.reducers import Reduction, analyse_fold, builtin_reduction
 from spark_core.settings import Settings
 
 from .closures import CompiledForms, describe_function
@@ -53,11 +54,6 @@ class ListPlan(NamedTuple):
     resume: Transform
 
 
-def _is_bounded(shape: Shape) -> bool:
-    """Whether a state cannot grow by being appended to, which a loop would take quadratic room for."""
-    return shape.kind not in (Kind.STR, Kind.BYTES, Kind.LIST, Kind.OBJECT) and all(map(_is_bounded, shape.children))
-
-
 class Fold:
     """`create` makes a state of a key's first value, and `merge` folds the others in. Without `create`, the value is
     the state. `merge_states` joins the states of different partitions, if `merge` does not.
@@ -98,27 +94,31 @@ class Fold:
 
     def _list_plan(self, shape: Shape, settings: Settings) -> ListPlan | None:
         merge, create = self.merge, self.create
-        separator = None if create else separator_of(merge, shape)
-
-        def fold(state: Any, values: list[Any]) -> Any:
-            if separator is None:
-                for value in values:
-                    state = merge(state, value)
-                return state
-            if isinstance(separator, str):
-                return separator.join([state, *values])
-            return state + [item for value in values for item in value]
-
+        try:
+            state = compile_function(create, (shape,)).shape if create else shape
+            fold = fold_of_list(merge, state, shape)
+        except Declined:
+            return None
         start = Transform([RowStep("map", lambda values: fold(create(values[0]) if create else values[0], values[1:]))])
         resume = Transform([RowStep("map", lambda row: fold(row[0], row[1]))])
-        state = start.shape(list_of(shape), settings)
-        if state is None or resume.shape(struct_of((state, list_of(shape))), settings) is not state:
-            return None
-        return ListPlan(state, start, resume) if separator is not None or _is_bounded(state) else None
+        shapes = start.shape(list_of(shape), settings), resume.shape(struct_of((state, list_of(shape))), settings)
+        return ListPlan(state, start, resume) if shapes == (state, state) and not state.has_objects else None
 
     def plan(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | None:
         found = self._planned(shape, settings)
         return None if isinstance(found, Declined) else found
+
+    def is_disturbed(self, scope: Scope) -> bool:
+        """Whether another function of the task may change what the fold reads, so that no plan holds."""
+        if not scope.in_worker:
+            return False
+        from .sharing import held_by, may_change
+
+        own = self.functions()
+        others = [function for operator in scope.operators for function in operator.functions() if function not in own]
+        if "is disturbed" not in self.forms:
+            self.forms["is disturbed"] = may_change(others, held_by(own))
+        return bool(self.forms["is disturbed"])
 
     def is_associative(self, shape: Shape, settings: Settings) -> bool:
         """Whether it is proven that values of this shape may be regrouped."""

@@ -72,6 +72,21 @@ def _assigns(function: FunctionType, captured: Captured) -> bool:
     )
 
 
+def held_by(functions: Iterable[Any]) -> Captured:
+    """All that these functions, and those that they call, may read."""
+    held, pending = Captured([], [], []), list(functions)
+    while pending:
+        function = pending.pop()
+        for name, value in (
+            () if isinstance(function, FunctionType) and _is_library(function) else captured_by(function)
+        ):
+            held.globals.append(({}, name))
+            if not any(value is known for known in held.objects):
+                held.objects.append(value)
+                pending += [value] if callable(value) else []
+    return held
+
+
 def may_change(functions: Iterable[Any], captured: Captured) -> bool:
     """Whether calling these functions could change anything in `captured`. It errs towards yes."""
     if not any(captured):

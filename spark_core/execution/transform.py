@@ -52,12 +52,6 @@ def _interpret(steps: Iterable[RowStep], rows: Iterator[Any]) -> Iterator[Any]:
     return rows
 
 
-def _is_immutable(shape: Shape) -> bool:
-    if shape.kind in (Kind.STRUCT, Kind.LIST) and not issubclass(shape.container, tuple):
-        return False
-    return not shape.has_objects and all(map(_is_immutable, shape.children))
-
-
 class _Form:
     """What is known of the steps from one position on, for one shape."""
 
@@ -197,7 +191,7 @@ class Transform(Operator):
         if self.steps[start].is_optional:
             return False
         # A function may hand out one list again and again, changing it in between, so those are read at once.
-        if shape.width > _COLUMNS_PER_CALL * remaining or not _is_immutable(shape):
+        if shape.width > _COLUMNS_PER_CALL * remaining or not shape.is_immutable:
             return False
         compiled = self.usable(start, shape, scope)
         return compiled is not None and compiled.length == remaining

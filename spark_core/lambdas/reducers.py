@@ -20,7 +20,7 @@ from spark_core._kernels.states import Outcome
 from spark_core.columnar import Kind, Shape
 from spark_core.expressions import compile_value
 from spark_core.expressions.builders import choose, constant, field, let, widen
-from spark_core.expressions.functions import AT_MOST, EQUAL, FLOAT_ADD, INT_ADD, LESS, LIST_CONCAT, NOT, STR_CONCAT
+from spark_core.expressions.functions import AT_MOST, EQUAL, FLOAT_ADD, INT_ADD, LESS, NOT
 from spark_core.expressions.tree import INT, Call, Constant, Expression, Field, If, Input, Let, ListOf, Struct
 
 from .chain import compile_function
@@ -313,18 +313,3 @@ def analyse_fold(
     return Reduction(
         first.shape, tuple(own.sums), tuple(own.picks), prepare, bool(own.hidden), is_associative, is_commutative
     )
-
-
-def separator_of(merge: Merge, shape: Shape) -> str | list[Any] | None:
-    """If the reducer only lays its arguments end to end: the text that it puts between them, or `[]` for lists."""
-    try:
-        result = compile_function(merge, (shape, shape))
-    except Declined:
-        return None
-    result = result.value if type(result) is Let and result.steps == (result.value,) else result
-    if type(result) is not Call or (result.arguments[0], result.arguments[-1]) != (Input(0, shape), Input(1, shape)):
-        return None
-    between = result.arguments[1:-1]
-    if result.function is STR_CONCAT and all(type(part) is Constant for part in between):
-        return "".join(part.value for part in between if type(part) is Constant)
-    return [] if result.function is LIST_CONCAT and shape.container is list and not between else None
