@@ -10,6 +10,11 @@ from .intrinsics cimport add_overflows, multiply_high, multiply_overflows, subtr
 from .kernel cimport DONE, RAISED, UNSURE, Frame, Kernel, Status, flags, floats, ints, kernel, report
 from .rows cimport Index
 
+
+cdef extern from "squares.h" nogil:
+    bint has_wide_squares()
+    int64_t wide_squares(const double*, double*, int64_t, double, double, double, Index*, int64_t*)
+
 ctypedef Status (*OnInts)(int64_t, int64_t, int64_t*) noexcept nogil
 ctypedef Status (*OnFloats)(double, double, double*) noexcept nogil
 ctypedef double (*Unary)(double) noexcept nogil
@@ -216,18 +221,21 @@ cdef int square_floats(Frame f) except -1 nogil:
     cdef double* out = floats(f.outputs[0])
     cdef double* nudged = <double*>f.scratch.allocate(f.length * sizeof(double))
     cdef Index* doubtful = <Index*>f.scratch.allocate((f.length + 1) * sizeof(Index))
-    cdef int64_t i, count = 0, length = f.length
-    cdef double spread, high, low
-    for i in range(length):
+    cdef int64_t i, done = 0, count = 0, length = f.length
+    cdef double spread, high, low, margin = 1.045, least = 1e-60, most = 1e60
+    if has_wide_squares():
+        done = wide_squares(a, out, length, margin, least, most, doubtful, &count)
+    for i in range(done, length):
         spread = a[i] * 134217729.0  # splits a value into halves whose products are exact
         high = spread - (spread - a[i])
         low, out[i] = a[i] - high, a[i] * a[i]
-        nudged[i] = out[i] + 1.045 * (((high * high - out[i]) + 2 * high * low) + low * low)
-    for i in range(length):
+        nudged[i] = out[i] + margin * (((high * high - out[i]) + 2 * high * low) + low * low)
+    for i in range(done, length):
         doubtful[count] = i
-        count += (nudged[i] != out[i]) | (out[i] < 1e-60) | (out[i] > 1e60)
+        count += (nudged[i] != out[i]) | (out[i] < least) | (out[i] > most)
     for i in range(count):
-        report(f, doubtful[i], power_floats(a[doubtful[i]], TWO, out + doubtful[i]))
+        if a[doubtful[i]] != 0 and power_floats(a[doubtful[i]], TWO, out + doubtful[i]):
+            report(f, doubtful[i], UNSURE)
     return 0
 
 

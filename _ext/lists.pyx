@@ -1,6 +1,6 @@
 """Kernels that build, cut and total the list in each row."""
 
-from libc.math cimport fabs, isfinite
+from libc.math cimport fabs, fma, isfinite, sqrt
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
@@ -153,6 +153,68 @@ cdef int sum_floats(Frame f) except -1 nogil:
     return 0
 
 
+cdef inline double add_exactly(double* total, double addend) noexcept nogil:
+    """Gives what the new total lacks."""
+    cdef double before = total[0]
+    total[0] = before + addend
+    cdef double taken = total[0] - before
+    return (before - (total[0] - taken)) + (addend - taken)
+
+
+cdef inline bint is_near_tie(double value, double correction, double doubt) noexcept nogil:
+    doubt += fabs(correction) * 1e-9
+    return value + (correction + doubt) != value + (correction - doubt)
+
+
+cdef inline bint is_moderate(double value) noexcept nogil:
+    return 1e-200 < fabs(value) < 1e200
+
+
+cdef int sum_exactly(Frame f) except -1 nogil:
+    """The exact sum, or with the option the exact mean, rounded once."""
+    cdef const Range* lists = ranges(f.inputs[0])
+    cdef const double* items = floats(f.inputs[0].items.columns[0])
+    cdef double total, lost, doubt, count, quotient, rest, correction
+    cdef int64_t i, j
+    for i in range(f.length):
+        total, lost, doubt, count = 0, 0, 0, lists[i].length if f.option else 1
+        for j in range(lists[i].start, lists[i].start + lists[i].length):
+            doubt += fabs(add_exactly(&lost, add_exactly(&total, items[j])))
+        lost = add_exactly(&total, lost)
+        quotient = total / count
+        rest = fma(-quotient, count, total)
+        doubt += fabs(add_exactly(&rest, lost))
+        correction = rest / count
+        doubt += fabs(fma(-correction, count, rest))
+        floats(f.outputs[0])[i] = quotient + correction
+        if not (is_moderate(quotient) or (total == 0 and count)) or (
+            doubt != 0 and is_near_tie(quotient, correction, 2 * doubt)
+        ):
+            report(f, i, UNSURE)
+    return 0
+
+
+cdef int norm(Frame f) except -1 nogil:
+    """The root of the sum of squares. CPython's is the exact one, rounded, unless that is nearly a tie."""
+    cdef const Range* lists = ranges(f.inputs[0])
+    cdef const double* items = floats(f.inputs[0].items.columns[0])
+    cdef double total, lost, square, root, correction
+    cdef bint is_zero
+    cdef int64_t i, j
+    for i in range(f.length):
+        total, lost, is_zero = 0, 0, True
+        for j in range(lists[i].start, lists[i].start + lists[i].length):
+            square = items[j] * items[j]
+            lost += add_exactly(&total, square) + fma(items[j], items[j], -square)
+            is_zero &= items[j] == 0
+        root = sqrt(total)
+        correction = 0 if is_zero else (fma(-root, root, total) + lost) / (2 * root)
+        floats(f.outputs[0])[i] = root + correction
+        if not (is_zero or is_moderate(total)) or is_near_tie(root, correction, root * 1e-24 * lists[i].length):
+            report(f, i, UNSURE)
+    return 0
+
+
 def list_of(int count):
     return kernel(build, count)
 
@@ -165,5 +227,8 @@ KERNELS = {
     "list.count_up": kernel(count_up),
     "list.sum_ints": kernel(sum_ints),
     "list.sum_floats": kernel(sum_floats, False),
+    "list.sum_exactly": kernel(sum_exactly, False),
+    "list.mean_exactly": kernel(sum_exactly, True),
+    "list.norm": kernel(norm),
     "list.sum_floats_compensated": kernel(sum_floats, True),
 }

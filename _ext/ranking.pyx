@@ -10,7 +10,7 @@ from .hashing cimport hash_view, mix, python_hashes
 from .intrinsics cimport leading_zeros, load64
 from .kernel cimport RAISED, UNSURE, Frame, Kernel, floats, ints, kernel, ranges, report, views
 from .rows cimport (
-    FLOATS, INTS, VIEWS, Column, Index, Range, Rows, flat_items, new_column, new_rows, take_cells, take_rows,
+    FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, flat_items, new_column, new_rows, take_cells, take_rows,
 )
 from .shape cimport STRUCT, Node, Shape
 from .sorting cimport compare_cells, sort_rows
@@ -20,6 +20,7 @@ from .views cimport views_equal
 
 cdef enum:
     SLOTS_PER_ITEM = 8  # at most
+    SHORT_LIST = 8  # up to here, comparing with each item beats hashing
     # CPython's sets
     FIRST_SLOTS = 8
     LINEAR_PROBES = 9
@@ -61,10 +62,14 @@ cdef inline int compare_items(const Rows* items, int64_t i, int64_t j) noexcept 
     return 0
 
 
-cdef inline bint same_items(const Rows* items, int64_t i, int64_t j) noexcept nogil:
+cdef inline bint same_items(const Rows* items, int64_t i, const Rows* others, int64_t j) noexcept nogil:
+    cdef int c
     if items.width == 1 and items.columns[0].layout == VIEWS:
-        return views_equal(views(items.columns[0]) + i, views(items.columns[0]) + j)
-    return compare_items(items, i, j) == 0
+        return views_equal(views(items.columns[0]) + i, views(others.columns[0]) + j)
+    for c in range(items.width):
+        if compare_cells(&items.columns[c], i, &others.columns[c], j):
+            return False
+    return True
 
 
 cdef int find_best(Frame f) except -1 nogil:
@@ -119,28 +124,47 @@ cdef inline uint64_t hash_item(const Rows* items, int64_t row) noexcept nogil:
     return hashed
 
 
-cdef int64_t tally_one(const Rows* items, Range part, Index* slots, Index* firsts, int64_t* counts) noexcept nogil:
+cdef inline uint64_t slot_mask(Range part) noexcept nogil:
+    return <uint64_t>-1 >> leading_zeros(SLOTS_PER_ITEM // 2 * <uint64_t>part.length | 1)
+
+
+cdef inline uint64_t find_slot(
+    const Rows* items, const Index* slots, uint64_t mask, const Index* firsts, const Rows* wanted, int64_t row
+) noexcept nogil:
+    cdef uint64_t at = hash_item(wanted, row) & mask
+    while slots[at] and not same_items(items, firsts[slots[at] - 1], wanted, row):
+        at = (at + 1) & mask
+    return at
+
+
+cdef int64_t tally_one(
+    const Rows* items, Range part, Index* slots, Index* firsts, int64_t* counts, Index* groups=NULL
+) noexcept nogil:
     """A `KeyTable` takes longer to set up than a short list takes to go through, so this uses bare slots."""
-    cdef uint64_t at, mask = <uint64_t>-1 >> leading_zeros(SLOTS_PER_ITEM // 2 * <uint64_t>part.length | 1)
+    cdef uint64_t at, mask = slot_mask(part)
     cdef int64_t j, found = 0
     memset(slots, 0, (mask + 1) * sizeof(Index))
     for j in range(part.start, part.start + part.length):
-        at = hash_item(items, j) & mask
-        while slots[at] and not same_items(items, firsts[slots[at] - 1], j):
-            at = (at + 1) & mask
+        at = find_slot(items, slots, mask, firsts, items, j)
         if slots[at]:
             counts[slots[at] - 1] += 1
         else:
             firsts[found], counts[found], found = j, 1, found + 1
             slots[at] = found
+        if groups:
+            groups[j - part.start] = slots[at] - 1
     return found
 
 
-cdef inline Index* new_slots(Frame f) except NULL nogil:
+cdef inline int64_t longest_list(Frame f) noexcept nogil:
     cdef int64_t i, longest = 1
     for i in range(f.length):
         longest = max(longest, <int64_t>ranges(f.inputs[0])[i].length)
-    return new_positions(f, SLOTS_PER_ITEM * longest)
+    return longest
+
+
+cdef inline Index* new_slots(Frame f) except NULL nogil:
+    return new_positions(f, SLOTS_PER_ITEM * longest_list(f))
 
 
 cdef int tally(Frame f) except -1 nogil:
@@ -157,6 +181,71 @@ cdef int tally(Frame f) except -1 nogil:
         total += found
     counted.length = total
     f.outputs[0].items, f.outputs[1].items = take_rows(items, firsts, total, f.scratch), counted
+    return 0
+
+
+cdef int group(Frame f) except -1 nogil:
+    """Two lists: the different items of the first in first-seen order, and for each its items of the second."""
+    cdef const Rows* keys = f.inputs[0].items
+    cdef int64_t i, j, found, total = 0, placed = 0, bound = count_items(f), longest = longest_list(f)
+    cdef Index* firsts = new_positions(f, bound)
+    cdef Index* order = new_positions(f, bound)
+    cdef Index* groups = new_positions(f, longest)
+    cdef Index* slots = new_slots(f)
+    cdef int64_t* counts = <int64_t*>f.scratch.allocate(longest * sizeof(int64_t))
+    cdef Rows* grouped = new_rows(bound, 1, f.scratch)
+    cdef Range* members = <Range*>new_column(grouped.columns, RANGES, bound, f.scratch)
+    cdef Range part, values
+    for i in range(f.length):
+        part, values = comparable(f, f.inputs, i), ranges(f.inputs[1])[i]
+        if part.length != values.length:  # only in a row that has failed
+            part.length = 0
+        found = tally_one(keys, part, slots, firsts + total, counts, groups)
+        for j in range(found):
+            members[total + j] = Range(placed, counts[j])
+            counts[j], placed = placed, placed + counts[j]
+        for j in range(part.length):
+            order[counts[groups[j]]] = values.start + j
+            counts[groups[j]] += 1
+        ranges(f.outputs[0])[i] = ranges(f.outputs[1])[i] = Range(total, found)
+        total += found
+    grouped.length, grouped.columns[0].items = total, take_rows(f.inputs[1].items, order, placed, f.scratch)
+    f.outputs[0].items, f.outputs[1].items = take_rows(keys, firsts, total, f.scratch), grouped
+    return 0
+
+
+cdef inline bint same_list(const Range* lists, int64_t i, int64_t j) noexcept nogil:
+    return lists[i].start == lists[j].start and lists[i].length == lists[j].length
+
+
+cdef int find_item(Frame f) except -1 nogil:
+    """Where a value without floats first is in a list, or -1. A list that many rows in turn search is hashed."""
+    cdef const Rows* items = f.inputs[0].items
+    cdef const Range* lists = ranges(f.inputs[0])
+    cdef int64_t* out = ints(f.outputs[0])
+    cdef int64_t i, j, hashed = -1, longest = longest_list(f)
+    cdef Index* slots = NULL
+    cdef Index* firsts = NULL
+    cdef int64_t* counts = NULL
+    cdef Rows* wanted = new_rows(f.length, 0, f.scratch)
+    wanted.width, wanted.columns = f.input_count - 1, f.inputs + 1
+    for i in range(f.length):
+        out[i] = -1
+        if hashed < 0 or not same_list(lists, i, hashed):
+            if lists[i].length <= SHORT_LIST or i + SHORT_LIST >= f.length or not same_list(lists, i, i + SHORT_LIST):
+                for j in range(lists[i].length):
+                    if same_items(items, lists[i].start + j, wanted, i):
+                        out[i] = j
+                        break
+                continue
+            if not slots:
+                slots, firsts = new_slots(f), new_positions(f, longest)
+                counts = <int64_t*>f.scratch.allocate(longest * sizeof(int64_t))
+            tally_one(items, lists[i], slots, firsts, counts)
+            hashed = i
+        j = slots[find_slot(items, slots, slot_mask(lists[i]), firsts, wanted, i)]
+        if j:
+            out[i] = firsts[j - 1] - lists[i].start
     return 0
 
 
@@ -285,5 +374,7 @@ KERNELS = {
     "list.highest": kernel(find_best, 1),
     "list.ascending": kernel(sort_lists, False),
     "list.descending": kernel(sort_lists, True),
+    "list.group": kernel(group),
+    "list.find": kernel(find_item),
     "list.tally": kernel(tally),
 }

@@ -74,6 +74,11 @@ LIST_CONCAT = declare("list.concat", None, first_shape)
 LIST_COUNT_UP = declare("list.count_up", (INT,), INTS)
 LIST_SUM_INTS = declare("list.sum_ints", (INTS,), INT, may_fail=True)
 LIST_SUM_FLOATS = declare("list.sum_floats", (FLOATS, FLOAT), FLOAT)
+LIST_SUM_EXACTLY = declare("list.sum_exactly", (FLOATS,), FLOAT, may_fail=True)
+LIST_MEAN_EXACTLY = declare("list.mean_exactly", (FLOATS,), FLOAT, may_fail=True)
+LIST_NORM = declare("list.norm", (FLOATS,), FLOAT, may_fail=True)
+LIST_FIND = declare("list.find", None, INT)
+LIST_GROUP = declare("list.group", None, lambda keys, values: struct_of((keys, list_of(values))), may_fail=True)
 LIST_TALLY = declare("list.tally", None, lambda items: struct_of((items, INTS)), may_fail=True)
 
 # The constant is a `KeyTable`, or a batch.

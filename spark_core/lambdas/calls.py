@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from inspect import getattr_static
 from types import (
     BuiltinFunctionType,
@@ -53,6 +54,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 PLAIN_TYPES = SCALAR_TYPES | {NoneType, tuple, list, dict, range, slice}
 # What an operation raises for these values because of their types, it raises for all values of the types.
 SAMPLES: dict[type, Any] = {NoneType: None, bool: True, int: 1, float: 1.0, str: "", tuple: (), list: [], dict: {}}
+CACHED: Any = type(cache(id))
 _MISSING: Any = object()
 
 
@@ -112,7 +114,7 @@ def handler_for(function: Any) -> Handler | None:
     load_library(
         "collections" if owner is dict else getattr(owner if isinstance(owner, type) else function, "__module__", None)
     )
-    return CALLABLES.get(function) if isinstance(function, type | FunctionType | BuiltinFunctionType) else None
+    return CALLABLES.get(function) if isinstance(function, type | FunctionType | BuiltinFunctionType | CACHED) else None
 
 
 def _call_object(run: Run, function: Any, arguments: tuple[Symbol, ...], keywords: dict[str, Symbol]) -> Symbol:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from spark_core.columnar import Kind, list_of
+from spark_core.columnar import Kind, list_of, struct_of
 from spark_core.expressions import tree
 from spark_core.expressions.builders import NO_ITEMS, NO_VALUE, choose, common_shape, field, negate, relabel, widen
-from spark_core.expressions.tree import Expression, IsPresent, ListOf, Present, Struct
+from spark_core.expressions.tree import Expression, IsPresent, ListOf, Present, Struct, Zeros
 
 from .declined import DeadEnd, Declined
 from .deferred import Deferred, has_deferred
@@ -25,11 +25,16 @@ from .values import (
     as_scalar,
     describe,
     is_none,
+    scalar,
     type_of,
 )
 
 if TYPE_CHECKING:
     from .run import Run
+
+
+# An item of a list that is a float in some places and an int in others: which, and the two values.
+NUMBER = struct_of((tree.BOOL, tree.FLOAT, tree.INT), Deferred, ("number",))
 
 
 def lift(run: Run, value: Expression, is_shared: bool = True) -> Symbol:
@@ -39,6 +44,11 @@ def lift(run: Run, value: Expression, is_shared: bool = True) -> Symbol:
     if kind == Kind.OPTIONAL:
         present = Alternative(IsPresent(value), lift(run, Present(value), is_shared), False)
         return Choice((present, Alternative(negate(present.flag), NONE, True)))
+    if shape is NUMBER:
+        is_float = field(value, 0)
+        return Choice(
+            (Alternative(is_float, field(value, 1), False), Alternative(negate(is_float), field(value, 2), True))
+        )
     if shape.container is Deferred:
         return run.cache[shape](value)
     if kind == Kind.STRUCT:
@@ -61,8 +71,8 @@ def lift(run: Run, value: Expression, is_shared: bool = True) -> Symbol:
 def materialize(run: Run, symbol: Symbol, exact: bool = False) -> Expression:
     """The column for a symbol. Unless it is to be `exact`, the rows that have a less likely type fail."""
     symbol = run.narrow(symbol)
-    if scalar := as_scalar(symbol):
-        return scalar
+    if plain := as_scalar(symbol):
+        return plain
     assert not isinstance(symbol, Expression)
     if is_none(symbol):
         return NO_VALUE
@@ -97,6 +107,24 @@ def _list_of(items: Sequence[Expression]) -> Expression | None:
     return ListOf(tuple([widen(item, shape) for item in items])) if items else NO_ITEMS
 
 
+def _as_numbers(run: Run, parts: Sequence[Symbol]) -> Expression | None:
+    """The list of these items, if they are ints and floats."""
+    if not parts or not all(type(part) is Choice or type_of(part) in (int, float) for part in parts):
+        return None
+    options = [
+        run.alternatives(part) if isinstance(part, Choice) else [Alternative(tree.TRUE, part, False)] for part in parts
+    ]
+    if {type_of(option.value) for each in options for option in each} != {int, float}:
+        return None
+    items = []
+    for each in options:
+        by_type = {type_of(value): (flag, scalar(value)) for flag, value, _ in each}
+        is_float, real = by_type.get(float, (tree.FALSE, Zeros(tree.FLOAT)))
+        whole = by_type[int][1] if int in by_type else Zeros(tree.INT)
+        items.append(Struct((is_float, real, whole), Deferred, NUMBER.names))
+    return ListOf(tuple(items))
+
+
 def list_expression(run: Run, sequence: Symbol, exact: bool = False) -> Expression:
     """The items of a list, tuple or set as a column of lists."""
     sequence = as_record(run.narrow(sequence))
@@ -108,7 +136,8 @@ def list_expression(run: Run, sequence: Symbol, exact: bool = False) -> Expressi
     if isinstance(sequence, Known):
         items = run.constant(sequence.value, as_list=True)
     elif isinstance(sequence, Record):
-        items = _list_of([materialize(run, part, exact) for part in sequence.parts])
+        items = None if exact else _as_numbers(run, sequence.parts)
+        items = items or _list_of([materialize(run, part, exact) for part in sequence.parts])
     if items is None or items.shape.kind != Kind.LIST:
         raise Declined(f"the items of {describe(sequence)} are of different types")
     return items

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from spark_core.columnar import Shape, struct_of
 from spark_core.expressions.tree import Expression
 
-from .values import Symbol, Value
+from .values import Opaque, Ref, Symbol, Value
 
 if TYPE_CHECKING:
     from .run import Run
@@ -29,10 +29,27 @@ def has_deferred(shape: Shape) -> bool:
     return shape.container is Deferred or any(map(has_deferred, shape.children))
 
 
+class Undecided(Value):
+    """A bool that is not known until later, so both arms of an `if` on it are run, for all rows."""
+
+    python_type = Opaque
+    is_negated = False
+
+    def take_both(self, if_true: Callable[[], None], if_false: Callable[[], None]) -> None:
+        raise NotImplementedError
+
+
+class Unprepared(Exception):
+    """Has the outermost loop that `ref` outlives compiled again, between calls of `start` and `finish`."""
+
+    def __init__(self, ref: Ref, start: Callable[[], None], finish: Callable[[], None]) -> None:
+        self.ref, self.start, self.finish = ref, start, finish
+
+
 class OpenDict(Value):
     """The contents of a dict whose keys differ between rows."""
 
-    python_type = dict
+    python_type: type = dict
 
     def look_up(self, key: Symbol, otherwise: Callable[[], Symbol]) -> Symbol:
         raise NotImplementedError

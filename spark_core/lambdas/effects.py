@@ -6,8 +6,9 @@ A row that fails is run again in CPython, perhaps more than once, and may get th
 from __future__ import annotations
 
 import builtins
+from functools import partial
 from inspect import getattr_static
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -58,7 +59,7 @@ class Screen:
                     raise self.decline(argument)
                 if name == "store_cell" and argument in cells:
                     raise self.decline("it assigns to a variable that it has captured")
-                if name == "import_name" and argument not in LIBRARIES:
+                if name == "import_name" and (argument not in LIBRARIES or argument in ("io", "_io", "posix")):
                     raise self.decline(f"it imports {argument}")
                 if name in ("attribute", "import_from"):
                     self.uses.setdefault(argument, place)
@@ -132,7 +133,7 @@ def _contents(cell: CellType) -> Any:
 
 
 def _is_harmless(value: Any) -> bool:
-    if type(value) is itemgetter:
+    if type(value) in (itemgetter, attrgetter):
         return True
     if isinstance(value, type) and (is_record_type(value) or calls.is_plain_exception(value) or value in SCALAR_TYPES):
         return True
@@ -148,6 +149,18 @@ def _is_harmless(value: Any) -> bool:
     return module.partition(".")[0] in HARMLESS_MODULES
 
 
+def _was_inlined(run: Run, function: Any) -> bool:
+    """If so, the part of it that was not reached is looked at anyway."""
+    if type(function) is partial:
+        return all(
+            _was_inlined(run, part) or not callable(part) or _is_harmless(part)
+            for part in (function.func, *function.args, *function.keywords.values())
+        )
+    if isinstance(type(function).__dict__.get("__call__"), FunctionType):
+        function = type(function).__call__
+    return getattr(function, "__code__", None) in run.inlined
+
+
 def check_unreached(run: Run) -> None:
     screen = Screen(run)
     for code, namespace, cells, blocks in run.unreached:
@@ -155,6 +168,6 @@ def check_unreached(run: Run) -> None:
         if any(step.name.startswith("call") for block in blocks for step in block.instructions):
             # An argument or a local variable may hold any callable that was captured.
             for value in run.captured.objects:
-                if callable(value) and getattr(value, "__code__", None) not in run.inlined:
+                if callable(value) and not _was_inlined(run, value):
                     screen.check(value)
     screen.check_uses()

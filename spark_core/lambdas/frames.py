@@ -6,11 +6,12 @@ import os
 from functools import partial
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FunctionType
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 from . import calls, instructions, loops, sequences
-from .bytecode import Block, blocks_of, count_variables, line_at
+from .bytecode import JUMPS, Block, blocks_of, count_variables, line_at
 from .declined import DeadEnd, Declined
+from .deferred import Undecided
 from .merging import State, merge
 from .run import Run
 from .values import EMPTY, NONE, UNBOUND, Closure, Known, Record, Ref, Symbol, is_none
@@ -28,6 +29,7 @@ class Frame:
         self.outer_catcher = run.catcher
         self.waiting: dict[Block, list[State]] = {}
         self.completed: set[Block] = set()
+        self.block = RETURNED  # the one being executed
 
     def send(self, state: State, block: Block) -> None:
         self.waiting.setdefault(block, []).append(state)
@@ -47,6 +49,7 @@ class Frame:
         self.send(state, block.handler.block if block.handler else RAISED)
 
     def enter(self, block: Block) -> None:
+        self.block = block
         self.run.catcher = partial(self.catch, block) if self.outer_catcher or block.is_protected else None
 
     def run_blocks(self, blocks: list[Block]) -> None:
@@ -84,6 +87,33 @@ class Frame:
         if block.following:
             self.send(run.state, block.following)
 
+    def run_both_arms(self, test: Undecided, if_true: Block, if_false: Block) -> NoReturn:
+        """For arms that have no branches and assign to no variables."""
+        first, second = _straight_from(if_true), _straight_from(if_false)
+        end = next((block for block in first if block in second), None)
+        refusal = Declined("it reads a dict in the loop that fills it")
+        if end is None:
+            raise refusal
+
+        def run_arm(blocks: list[Block]) -> None:
+            run, depth = self.run, len(self.run.state.stack)
+            run.catcher = None
+            for block in blocks[: blocks.index(end)]:
+                self.completed.add(block)
+                for name, argument, _ in block.instructions:
+                    if name in ("store", "delete", "save"):
+                        raise refusal
+                    if name != "jump":
+                        getattr(instructions, name)(self, argument)
+                    if len(run.state.stack) < depth:
+                        raise refusal
+            if len(run.state.stack) != depth:
+                raise refusal
+
+        test.take_both(partial(run_arm, first), partial(run_arm, second))
+        self.send(self.run.state, end)
+        raise DeadEnd
+
     def locate(self, declined: Declined, offset: int) -> None:
         """Points at the innermost line that is the user's."""
         if not declined.filename or (is_library(declined.filename) and not is_library(self.code.co_filename)):
@@ -92,6 +122,18 @@ class Frame:
     def leave(self, value: Symbol) -> None:
         self.run.state.stack = [value]
         self.send(self.run.state, RETURNED)
+
+
+def _straight_from(block: Block) -> list[Block]:
+    """The blocks that must follow one, up to the first that branches or starts a loop."""
+    blocks = [block]
+    while not block.loop:
+        name, target, _ = block.instructions[-1] if block.instructions else ("", None, 0)
+        if name != "jump" and (name in JUMPS or not block.following):
+            break
+        block = cast(Block, target if name == "jump" else block.following)
+        blocks.append(block)
+    return blocks
 
 
 def is_library(filename: str) -> bool:

@@ -13,6 +13,8 @@ from spark_core.expressions.tree import BOOL, Expression
 
 from . import calls, loops, sequences
 from .declined import DeadEnd, Declined
+from .deferred import Undecided
+from .spreading import call_with_list
 from .table import LIBRARIES
 from .values import (
     NONE,
@@ -224,7 +226,12 @@ def identical(frame: Frame, is_negated: int) -> None:
 
 def contains(frame: Frame, is_negated: int) -> None:
     item, container = _pop_many(frame, 2)
-    _test(frame, calls.truth(frame.run, calls.call_method(frame.run, container, "__contains__", item)), is_negated)
+    found = calls.call_method(frame.run, container, "__contains__", item)
+    if isinstance(found, Undecided):
+        found.is_negated = bool(is_negated)
+        _push(frame, found)
+    else:
+        _test(frame, calls.truth(frame.run, found), is_negated)
 
 
 def attribute(frame: Frame, name: str) -> None:
@@ -338,7 +345,13 @@ def call_unpacked(frame: Frame, flags: int) -> None:
         return
     if isinstance(function, Known) and calls.is_row_maker(function.value) and not keywords:
         arguments = sequences.unpack(run, arguments, len(function.value), error=None)
-    _push(frame, calls.call(run, function, *sequences.fixed(run, arguments, "arguments"), **keywords))
+
+    def spread(items: sequences.Sequence) -> Symbol:
+        if isinstance(items, tuple):
+            return calls.call(run, function, *items, **keywords)
+        return call_with_list(run, function, items, keywords)
+
+    _push(frame, sequences.consume(run, arguments, spread))
 
 
 def make_function(frame: Frame, _: int) -> None:
@@ -367,12 +380,16 @@ def _jump_where(frame: Frame, condition: Expression, target: Block) -> None:
         frame.send(jumping, target)
 
 
-def jump_if(frame: Frame, target: Block) -> None:
-    _jump_where(frame, calls.truth(frame.run, _pop(frame)), target)
+def jump_if(frame: Frame, target: Block, truth: bool = True) -> None:
+    value, following = _pop(frame), frame.block.following
+    if isinstance(value, Undecided) and following:
+        frame.run_both_arms(value, *((following, target) if truth == value.is_negated else (target, following)))
+    condition = calls.truth(frame.run, value)
+    _jump_where(frame, condition if truth else builders.negate(condition), target)
 
 
 def jump_unless(frame: Frame, target: Block) -> None:
-    _jump_where(frame, builders.negate(calls.truth(frame.run, _pop(frame))), target)
+    jump_if(frame, target, False)
 
 
 def start_iteration(frame: Frame, _: int) -> None:

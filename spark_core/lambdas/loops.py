@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from spark_core.columnar import Kind
@@ -14,6 +15,7 @@ from . import sequences
 from .bytecode import Block
 from .columns import lift, list_expression
 from .declined import DeadEnd, Declined
+from .deferred import Unprepared
 from .merging import Blender, State, map_leaves
 from .paths import nest
 from .run import Body
@@ -48,7 +50,7 @@ class Round(NamedTuple):
 def run_loop(frame: Frame, head: Block) -> None:
     run = frame.run
     if not head.is_for:
-        _Repetition(frame, head).repeat()
+        _repeat(frame, head, None)
     iterable, first_read = run.narrow(run.state.stack.pop()), len(run.reads)
 
     def over(items: sequences.Sequence | Cursor) -> NoReturn:
@@ -56,12 +58,7 @@ def run_loop(frame: Frame, head: Block) -> None:
         try:
             if isinstance(items, tuple):
                 _unroll(frame, head, items)
-            repetition = _Repetition(frame, head)
-            if isinstance(items, Expression):
-                repetition.try_mapping(items)
-                items = _list_cursor(frame, items)
-            repetition.entry.stack.append(items)
-            repetition.repeat()
+            _repeat(frame, head, items)
         except DeadEnd:
             if not sources.isdisjoint(run.writes[first_write:]):
                 raise Declined("it changes what it is iterating over") from None
@@ -72,6 +69,36 @@ def run_loop(frame: Frame, head: Block) -> None:
     if bounds and isinstance(bounds[2], Known) and not _is_simple(head):
         over(_range_cursor(frame, *bounds))  # it may stop early, so the whole range is not built first
     sequences.consume(run, iterable, over)
+
+
+def _repeat(frame: Frame, head: Block, items: Expression | Cursor | None) -> NoReturn:
+    run = frame.run
+    entry = run.state.moved(run.state.path)
+    try:
+        repetition = _Repetition(frame, head)
+        if isinstance(items, Expression):
+            repetition.try_mapping(items)
+        if items is not None:
+            repetition.entry.stack.append(_list_cursor(frame, items) if isinstance(items, Expression) else items)
+        repetition.repeat()
+    except Unprepared as raised:
+        if raised.ref.birth < run.body.start and run.body.carried is not None:
+            raise
+        request = raised
+    run.state, outer, frame.waiting = entry, frame.waiting, {}
+    try:
+        request.start()
+        with suppress(DeadEnd):
+            _repeat(frame, head, items)
+        ends = [(block, state) for block, states in frame.waiting.items() for state in states]
+    finally:
+        frame.waiting = outer
+    for block, run.state in ends:
+        run.catcher = None
+        with suppress(DeadEnd):
+            request.finish()
+            frame.send(run.state, block)
+    raise DeadEnd
 
 
 def _is_simple(head: Block) -> bool:

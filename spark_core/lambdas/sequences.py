@@ -10,10 +10,10 @@ from spark_core.expressions import tree
 from spark_core.expressions.builders import common_shape, concatenate, integer, negate
 from spark_core.expressions.functions import EQUAL, LESS, LIST_LENGTH, STR_FIELD_ENDS, STR_SPLIT_AT_BYTE
 from spark_core.expressions.python import LIST_ITEM, LIST_SLICE, STR_FIELD
-from spark_core.expressions.tree import Call, Expression, ListOf
+from spark_core.expressions.tree import Call, Expression
 
 from . import calls
-from .columns import lift, list_expression, materialize
+from .columns import lift, list_expression
 from .declined import Declined
 from .merging import keeps_order, map_leaves
 from .run import Run
@@ -168,13 +168,13 @@ def map_items(run: Run, items: Sequence, function: Callable[[Symbol], Symbol]) -
         mapped = tuple([function(item) for item in items])
         run.forbid_writes(mark, start)
         return mapped
-    return run.flat_map(items, lambda item: ListOf((materialize(run, function(item)),)))
+    return run.flat_map(items, lambda item: as_column(run, (function(item),)))
 
 
 def filter_items(run: Run, items: Sequence, test: Callable[[Symbol], Expression]) -> Expression:
     def kept(item: Symbol) -> Expression:
         run.keep(test(item))
-        return ListOf((materialize(run, item),))
+        return as_column(run, (item,))
 
     return run.flat_map(as_column(run, items), kept)
 

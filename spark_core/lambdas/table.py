@@ -17,7 +17,9 @@ F = TypeVar("F", bound=Callable[..., Symbol])
 LIBRARIES = {"math": "maths", "operator": "functional", "_operator": "functional", "functools": "functional",
              "_functools": "functional", "itertools": "iteration", "string": "text",
              "collections": "counters", "heapq": "counters",
-             "re": "regexes", "json": "documents", "datetime": "dates"}  # fmt: skip
+             "re": "regexes", "json": "documents", "datetime": "dates", "statistics": "averages",
+             "csv": "delimited", "_csv": "delimited", "io": "delimited", "_io": "delimited",
+             "urllib.parse": "locations", "posix": "locations"}  # fmt: skip
 
 
 class Handler(NamedTuple):

@@ -1,77 +1,70 @@
-"""Counting and ranking the items of a row: `Counter`, `dict.fromkeys`, and the ends of `heapq`."""
+"""Counting and ranking the items of a row: `Counter`, `defaultdict`, `fromkeys`, and the ends of `heapq`."""
 
 import heapq
-from collections import Counter
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable
 from typing import Any
-
-from spark_core.expressions.tree import Expression
 
 from ..calls import call
 from ..declined import Declined
 from ..run import Run
-from ..sequences import as_column, as_contents, consume, length_of
+from ..sequences import as_column, consume, map_items
 from ..table import compiles, method
-from ..values import NONE, Known, Parts, Symbol, describe, type_of
-from .lists import has_item
-from .mappings import MAPPINGS
+from ..values import NONE, Known, Symbol, describe, type_of
+from .lists import NO_ITEMS
+from .mappings import MAPPINGS, as_table, to_dict
 from .sets import tally
+from .tables import Table
 
 
-class Counts:
-    """The type of a `Counter` made in a row. Its parts: the list of keys, and that of their counts."""
-
-
-class Keys:
-    """The type of what `dict.fromkeys` gives. Its parts are the same."""
-
-
-class View:
-    """The type of their `keys()`, `values()` and `items()`. Its part: a list."""
-
-
-def _tally(run: Run, iterable: Symbol, kind: type) -> Symbol:
-    def count(source: Symbol) -> Symbol:
-        if type_of(source) in (*MAPPINGS, Counts, type(None)):
+def _countable(run: Run, iterable: Symbol) -> Symbol:
+    def check(source: Symbol) -> Symbol:
+        if type_of(source) in (*MAPPINGS, type(None)):
             raise Declined(f"counting {describe(source)} has no kernel")
-        return consume(run, source, lambda items: Parts(kind, *tally(run, as_column(run, items))))
+        return source
 
-    return run.cases(count, iterable, read=False)
-
-
-compiles(Counter, raw=True)(lambda run, iterable, /: _tally(run, iterable, Counts))
-compiles(dict.fromkeys, raw=True)(lambda run, iterable, /: _tally(run, iterable, Keys))
+    return run.cases(check, iterable, read=False)
 
 
-def _column(table: Symbol, position: int) -> Expression:
-    assert isinstance(table, Parts)
-    column: Expression = table.parts[position]
-    return column
+@compiles(Counter, raw=True)
+def count(run: Run, iterable: Symbol = NO_ITEMS, /) -> Symbol:
+    def counted(items: Any) -> Symbol:
+        return Table(run, Counter, *tally(run, as_column(run, items))) if items else Table(run, Counter)
+
+    return run.new(consume(run, _countable(run, iterable), counted), Counter)
 
 
-method((Counts, Keys, View), "__iter__")(lambda run, table: as_contents(_column(table, 0)))
-method((Counts, Keys, View), "__len__")(lambda run, table: length_of(_column(table, 0)))
-method((Counts, Keys, View), "__bool__")(lambda run, table: call(run, Known(bool), length_of(_column(table, 0))))
-method((Counts, Keys, View), "__contains__")(lambda run, table, key: has_item(run, _column(table, 0), key))
-method((Counts, Keys), "keys")(lambda run, table: Parts(View, _column(table, 0)))
-method(Counts, "values")(lambda run, table: Parts(View, _column(table, 1)))
+def _from_keys(run: Run, kind: type, iterable: Symbol, value: Symbol) -> Symbol:
+    def table(items: Any) -> Symbol:
+        if not items:
+            return Table(run, kind)
+        keys = tally(run, as_column(run, items))[0]
+        return Table(run, kind, keys, as_column(run, map_items(run, keys, lambda _: value)))
+
+    return run.new(consume(run, iterable, table), kind)
 
 
-@method(Counts, "items")
-def items(run: Run, table: Symbol) -> Symbol:
-    pairs = call(run, Known(zip), *[as_contents(_column(table, position)) for position in (0, 1)])
-    return consume(run, pairs, lambda found: Parts(View, as_column(run, found)))
+for _kind in (dict, OrderedDict):
+    compiles(_kind.fromkeys, raw=True)(lambda run, keys, value=NONE, /, *, _k=_kind: _from_keys(run, _k, keys, value))
+
+
+@compiles(defaultdict, raw=True)
+def with_default(run: Run, factory: Symbol, /) -> Symbol:
+    return run.new(Table(run, defaultdict, factory=factory))
+
+
+@compiles(OrderedDict, raw=True)
+def ordered(run: Run, source: Symbol | None = None, /) -> Symbol:
+    plain = to_dict(run, source)
+    return run.new(run.cases(lambda contents: Table(run, OrderedDict, *as_table(run, contents).parts), plain))
 
 
 # These are compiled in place of the real ones.
 
 
-def _count_of(counts: Counter[Any], key: Any) -> int:
-    return sum([count for other, count in counts.items() if (other,) == (key,)])
-
-
-def _get(counts: Counter[Any], key: Any, default: Any = None, /) -> Any:
-    return counts[key] or default
+def _update(counts: Counter[Any], items: Iterable[Any]) -> None:
+    for item in items:
+        counts[item] += 1
 
 
 def _most_common(counts: Counter[Any], n: int | None = None) -> list[tuple[Any, int]]:
@@ -90,8 +83,11 @@ def _smallest(n: int, iterable: Iterable[Any], key: Any) -> list[Any]:
     return sorted(list(iterable), key=key)[: max(n, 0)]  # noqa: C414
 
 
-for _name, _model in {"__getitem__": _count_of, "get": _get, "most_common": _most_common, "total": _total}.items():
-    method(Counts, _name)(lambda run, *given, _m=_model, **named: call(run, Known(_m), *given, **named))
+for _name, _model in {"most_common": _most_common, "total": _total}.items():
+    method(Counter, _name, raw=True)(lambda run, *given, _m=_model, **named: call(run, Known(_m), *given, **named))
 
+method(Counter, "update", raw=True)(
+    lambda run, counts, items, /: call(run, Known(_update), counts, _countable(run, items))
+)
 compiles(heapq.nlargest, raw=True)(lambda run, n, iterable, key=NONE: call(run, Known(_largest), n, iterable, key))
 compiles(heapq.nsmallest, raw=True)(lambda run, n, iterable, key=NONE: call(run, Known(_smallest), n, iterable, key))

@@ -25,6 +25,7 @@ from ..samples import MAX_TEXTS, texts_of
 from ..sequences import as_column, as_contents, item_at, map_items
 from ..table import compiles
 from ..values import NO, NONE, YES, Choice, Known, NoneType, Record, Symbol, describe, known, scalar, type_of
+from . import dumping  # noqa: F401  (the rest of `json`)
 
 # Below this share of the sample, the rows that would fail cost more than the others gain.
 MIN_SHARE_WITH_SAME_KEYS = 0.8

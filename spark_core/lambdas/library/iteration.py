@@ -226,6 +226,15 @@ def _islice(iterable: Iterable[Any], start: int, stop: int) -> Iterator[Any]:
     yield from list(iterable)[start:stop]
 
 
+def _accumulate(items: list[Any], function: Callable[[Any, Any], Any] | None) -> Iterator[Any]:
+    if items:
+        total = items[0]
+        yield total
+        for item in items[1:]:
+            total = total + item if function is None else function(total, item)
+            yield total
+
+
 def _listed(run: Run, iterable: Symbol) -> Symbol:
     return call(run, Known(list), iterable)
 
@@ -237,6 +246,11 @@ compiles(itertools.chain, raw=True)(lambda run, *parts: call(run, Known(_chain),
 compiles(itertools.chain.from_iterable, raw=True)(lambda run, parts, /: call(run, Known(_chain), _checked(run, parts)))
 compiles(itertools.pairwise, raw=True)(lambda run, items, /: call(run, Known(_neighbours), _checked(run, items)))
 compiles(itertools.product, raw=True)(lambda run, a, b, /: call(run, Known(_product), _listed(run, a), _listed(run, b)))
+
+
+@compiles(itertools.accumulate, raw=True)
+def accumulated(run: Run, iterable: Symbol, func: Symbol = NONE) -> Symbol:
+    return call(run, Known(_accumulate), _listed(run, iterable), func)
 
 
 @compiles(map, raw=True)

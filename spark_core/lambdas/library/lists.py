@@ -4,10 +4,11 @@ import sys
 from collections.abc import Callable
 from types import GeneratorType
 
+from spark_core.columnar import Kind, Shape
 from spark_core.expressions import functions as f
 from spark_core.expressions import python as py
 from spark_core.expressions.builders import either, integer, negate
-from spark_core.expressions.tree import FALSE, NOTHING, Expression
+from spark_core.expressions.tree import FALSE, INT, NOTHING, STR, Expression, Struct
 from spark_core.resultiterable import ResultIterable
 
 from ..calls import call, call_method, contents_of, family, operate
@@ -26,8 +27,9 @@ from ..sequences import (
     join_contents,
     length_of,
     map_items,
+    seal,
 )
-from ..table import compiles, method, operation
+from ..table import attribute, compiles, method, operation
 from ..values import (
     MAX_UNROLLED,
     NO,
@@ -38,6 +40,7 @@ from ..values import (
     Ref,
     Symbol,
     as_record,
+    as_scalar,
     describe,
     is_none,
     known,
@@ -89,6 +92,13 @@ def count_items(run: Run, sequence: Symbol) -> Symbol:
         return Known(len(sequence.value))
     items = items_of(run, sequence)
     return Known(len(items)) if isinstance(items, tuple) else length_of(items)
+
+
+@attribute(ResultIterable, "data")
+def grouped_values(run: Run, group: Symbol) -> Symbol:
+    values = to_list(run, group)
+    seal(run, values)
+    return values
 
 
 def is_slice(index: Symbol) -> bool:
@@ -172,7 +182,31 @@ def repeat(run: Run, sign: str, a: Symbol, b: Symbol) -> Symbol:
     return new_sequence(run, type_of(sequence), run.flat_map(f.LIST_COUNT_UP(as_int(run, times)), lambda _: column))
 
 
+def _probe(items: Expression, item: Symbol) -> Expression | None:
+    """The item as an expression, if it equals exactly those of the list that have the same bits."""
+
+    def as_field(value: Symbol, shape: Shape) -> Expression | None:
+        if isinstance(value, Record) and value.python_type is tuple is shape.container and shape.kind == Kind.STRUCT:
+            fields = [found for found in map(as_field, value.parts, shape.children) if found]
+            return Struct(tuple(fields)) if len(value.parts) == len(fields) == len(shape.children) > 0 else None
+        plain = as_scalar(value)
+        return plain if plain and plain.shape is shape and shape in (INT, STR) else None
+
+    return as_field(item, items.shape.children[0])
+
+
+def position_in(run: Run, items: Expression, item: Symbol) -> Expression:
+    """Where an item first is, or -1."""
+    if probe := _probe(items, run.narrow(item)):
+        return run.compute(f.LIST_FIND, items, probe)
+    positions = run.compute(f.LIST_COUNT_UP, length_of(items))
+    found = filter_items(run, positions, lambda at: same(run, item_at(run, items, scalar(at)), item))
+    return scalar(run.branch(f.EQUAL(length_of(found), ZERO), lambda: Known(-1), lambda: item_at(run, found, ZERO)))
+
+
 def has_item(run: Run, items: Sequence, item: Symbol) -> Expression:
+    if not isinstance(items, tuple) and _probe(items, run.narrow(item)):
+        return f.AT_MOST(ZERO, position_in(run, items, item))
     if not isinstance(items, tuple):
         matches = run.flat_map(items, lambda other: _one_if(run, same(run, other, item)))
         return negate(f.EQUAL(length_of(matches), ZERO))
@@ -213,10 +247,9 @@ def position_of(run: Run, sequence: Symbol, item: Symbol, /) -> Symbol:
     column = as_column(run, items_of(run, sequence))
     if column.shape.children[0] is NOTHING:
         run.throw(ValueError)
-    positions = run.compute(f.LIST_COUNT_UP, length_of(column))
-    found = filter_items(run, positions, lambda at: same(run, item_at(run, column, scalar(at)), item))
-    run.raise_if(f.EQUAL(length_of(found), ZERO), ValueError)
-    return item_at(run, found, ZERO)
+    found = position_in(run, column, item)
+    run.raise_if(f.LESS(found, ZERO), ValueError)
+    return found
 
 
 @method(list, "append", raw=True)
@@ -272,6 +305,11 @@ def pop(run: Run, target: Symbol, index: Symbol | None = None, /) -> Symbol:
     item = call_method(run, target, "__getitem__", index or Known(-1))
     delete_item(run, target, index or Known(-1))
     return item
+
+
+@method(list, "remove", raw=True)
+def remove(run: Run, target: Symbol, item: Symbol, /) -> Symbol:
+    return delete_item(run, target, call_method(run, target, "index", item))
 
 
 @method(list, "insert", raw=True)

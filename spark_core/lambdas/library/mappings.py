@@ -1,7 +1,8 @@
-"""Dicts: those with fixed keys, and captured ones of any size."""
+"""Dicts: those with fixed keys, captured ones of any size, and the methods of those in `tables`."""
 
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from spark_core.expressions.tree import TRUE, Constant
@@ -10,12 +11,13 @@ from ..calls import call, contents_of, truth
 from ..declined import Declined
 from ..deferred import OpenDict
 from ..run import Run
-from ..sequences import as_contents, consume, fixed, length_of, unpack
+from ..sequences import Sequence, as_column, as_contents, consume, length_of, map_items, unpack
 from ..table import compiles, method, operation
-from ..values import MAX_UNROLLED, NONE, Known, Parts, Record, Symbol, as_record, describe, known, type_of
+from ..values import MAX_UNROLLED, NONE, Known, Parts, Record, Ref, Symbol, as_record, describe, known, type_of
 from .comparisons import same
 from .lists import change, has_item
 from .lookups import find, is_among, value_at
+from .tables import Filling, Table, prepare
 
 MAPPINGS = (dict, Counter, OrderedDict, defaultdict)
 VIEWS: dict[str, type] = {name: type(getattr({}, name)()) for name in ("keys", "values", "items")}
@@ -32,6 +34,20 @@ def fields_of(mapping: Symbol) -> dict[Any, Symbol]:
 
 def from_fields(fields: dict[Any, Symbol]) -> Record:
     return Record(dict, tuple(fields.values()), tuple(fields))
+
+
+def as_table(run: Run, mapping: Symbol) -> Table:
+    if isinstance(mapping, Table):
+        return mapping
+    if isinstance(mapping, OpenDict):
+        raise Declined("it gives this dict keys that are not the same in every row")
+    fields = fields_of(mapping)
+    return Table(run, dict, as_column(run, tuple(map(Known, fields))), as_column(run, tuple(fields.values())))
+
+
+def _filling(run: Run, mapping: Symbol) -> Filling | None:
+    contents = run.read(mapping) if isinstance(mapping, Ref) else None
+    return contents if isinstance(contents, Filling) else None
 
 
 def _is_constant(key: Symbol) -> bool:
@@ -73,18 +89,33 @@ def _require_hashable(key: Symbol) -> None:
         raise Declined(f"it uses {describe(key)} as a key")
 
 
-@method((dict, OrderedDict), "__getitem__")
+@method((dict, OrderedDict), "__getitem__", raw=True)
 def get_item(run: Run, mapping: Symbol, key: Symbol) -> Symbol:
-    return look_up(run, mapping, key, lambda: run.throw(KeyError))
+    if filling := _filling(run, mapping):
+        return filling.old_value(key, None, inserts=True)
+    return run.cases(lambda d, wanted: look_up(run, d, wanted, lambda: run.throw(KeyError)), mapping, key)
 
 
-@method(Counter, "__getitem__")
+@method(Counter, "__getitem__", raw=True)
 def get_count(run: Run, mapping: Symbol, key: Symbol) -> Symbol:
-    return look_up(run, mapping, key, lambda: Known(0))
+    return get(run, mapping, key, Known(0))
+
+
+@method(defaultdict, "__getitem__", raw=True)
+def get_or_make(run: Run, mapping: Symbol, key: Symbol) -> Symbol:
+    contents = run.read(mapping if isinstance(mapping, Ref) else run.changeable(mapping))
+    if isinstance(contents, Filling):
+        return contents.old_value(key, call(run, contents.table.factory), inserts=True)
+    if isinstance(contents, Table) and contents.is_empty:
+        prepare(run, mapping, partial(as_table, run))
+        raise Declined("it fills a defaultdict outside a loop over a row's items")
+    return run.cases(lambda d, wanted: look_up(run, d, wanted, run.fail), mapping, key)
 
 
 @method(MAPPINGS, "get", raw=True)
 def get(run: Run, mapping: Symbol, key: Symbol, default: Symbol = NONE, /) -> Symbol:
+    if filling := _filling(run, mapping):
+        return filling.old_value(key, default, inserts=False)
     return run.cases(lambda contents, wanted: look_up(run, contents, wanted, lambda: default), mapping, key)
 
 
@@ -103,7 +134,7 @@ def contains(run: Run, mapping: Symbol, key: Symbol) -> Symbol:
 @method(MAPPINGS, "__len__")
 def length(run: Run, mapping: Symbol) -> Symbol:
     if isinstance(mapping, OpenDict):
-        return length_of(mapping.view("items"))
+        return length_of(mapping.view("keys" if isinstance(mapping, Table) else "items"))
     return Known(len(mapping.value if isinstance(mapping, Known) else fields_of(mapping)))
 
 
@@ -142,18 +173,33 @@ method(MAPPINGS, "__iter__")(lambda run, mapping: _view_items(run, mapping, "key
 
 def _entries(run: Run, source: Symbol) -> Symbol:
     """A mapping, or pairs, as the contents of a dict."""
-    if type_of(source) is dict:
-        return run.cases(lambda contents: from_fields(fields_of(contents)), source)
-    if type_of(source) in MAPPINGS:
-        raise Declined(f"copying {describe(source)} has no kernel")
-    pairs = [unpack(run, pair, 2) for pair in fixed(run, source, "a dict's keys")]
-    return from_fields({_key(pair.parts[0]): pair.parts[1] for pair in pairs if isinstance(pair, Record)})
+
+    def copied(contents: Symbol) -> Symbol:
+        return Table(run, dict, *contents.parts) if isinstance(contents, Table) else from_fields(fields_of(contents))
+
+    def paired(items: Sequence) -> Symbol:
+        pairs: Any = map_items(run, items, lambda pair: unpack(run, pair, 2))
+        if isinstance(pairs, tuple) and all(_is_constant(pair.parts[0]) for pair in pairs):
+            return from_fields({_key(pair.parts[0]): pair.parts[1] for pair in pairs})
+        return Table(run, dict).updated(as_column(run, pairs))
+
+    return run.cases(copied, source) if type_of(source) in MAPPINGS else consume(run, source, paired)
+
+
+def _united(run: Run, a: Symbol, b: Symbol) -> Symbol:
+    if isinstance(b, Table) and isinstance(a, Record) and not a.parts:
+        return b
+    if isinstance(a, Table) or isinstance(b, Table):
+        return as_table(run, a).updated(as_table(run, b).view("items"))
+    return from_fields(fields_of(a) | fields_of(b))
 
 
 @method(dict, "update", raw=True)
 def update(run: Run, target: Symbol, source: Symbol | None = None, /, **more: Symbol) -> Symbol:
     entries = from_fields({}) if source is None else run.cases(lambda one: _entries(run, one), source, read=False)
-    return change(run, target, lambda old, new: from_fields(fields_of(old) | fields_of(new) | more), entries)
+    for added in (entries, from_fields(more)) if more else (entries,):
+        change(run, target, partial(_united, run), added)
+    return NONE
 
 
 @method(dict, "merge keywords", raw=True)
@@ -174,16 +220,21 @@ def to_dict(run: Run, source: Symbol | None = None, /, **more: Symbol) -> Symbol
 
 @operation("|", dict, dict)
 def unite(run: Run, sign: str, a: Symbol, b: Symbol) -> Symbol:
-    return run.new(from_fields(fields_of(a) | fields_of(b)))
+    return run.new(_united(run, a, b))
 
 
-@method(dict, "__setitem__", raw=True)
+@method(MAPPINGS, "__setitem__", raw=True)
 def set_item(run: Run, target: Symbol, key: Symbol, value: Symbol) -> Symbol:
     def assign(old: Symbol, name: Symbol) -> Symbol:
+        if isinstance(old, Table) or not _is_constant(name):
+            prepare(run, target, partial(as_table, run))
+            old = as_table(run, old)
         if isinstance(old, OpenDict):
             return old.assigned(name, value)
         return from_fields(fields_of(old) | {_key(name): value})
 
+    if filling := _filling(run, run.changeable(target)):
+        return run.cases(lambda one: filling.assign(key, one), value, read=False)
     return change(run, target, assign, key)
 
 
@@ -195,8 +246,10 @@ def pop(run: Run, target: Symbol, key: Symbol, default: Symbol | None = None, /)
     return value
 
 
-@method(dict, "setdefault", raw=True)
+@method(MAPPINGS, "setdefault", raw=True)
 def set_default(run: Run, target: Symbol, key: Symbol, default: Symbol = NONE, /) -> Symbol:
-    value = get(run, run.changeable(target), key, default)
+    if filling := _filling(run, run.changeable(target)):
+        return filling.old_value(key, default, inserts=True)
+    value = get(run, target, key, default)
     set_item(run, target, key, value)
     return value

@@ -10,16 +10,17 @@ from spark_core.expressions.builders import either, integer, negate
 from spark_core.expressions.tree import FALSE, FLOAT, INT, NOTHING, Expression, ListOf
 
 from ..calls import call, family, operate, truth
-from ..columns import materialize
+from ..columns import NUMBER, materialize
 from ..declined import Declined
 from ..run import Run
 from ..sequences import Sequence, as_column, as_contents, consume, filter_items, item_at, length_of, map_items
 from ..table import compiles
-from ..values import NO, NONE, Known, Record, Symbol, as_record, is_none, known, type_of
-from .numbers import ZERO, as_float, as_int
+from ..values import NO, NONE, Known, Record, Symbol, as_record, is_none, known, scalar, type_of
+from .numbers import FLOAT_ZERO, ZERO, as_float, as_int
 
 # From Python 3.12, `sum` makes up for the rounding errors of floats.
 IS_COMPENSATED = sys.version_info >= (3, 12)
+SUM_FLOATS = py.LIST_SUM_FLOATS_COMPENSATED if IS_COMPENSATED else f.LIST_SUM_FLOATS
 
 
 def present(run: Run, value: Symbol) -> Symbol:
@@ -49,14 +50,16 @@ def total(run: Run, iterable: Symbol, /, start: Symbol | None = None) -> Symbol:
             is_whole = all(type_of(run.narrow(item)) in (int, bool, list, tuple) for item in (first, *items))
             if not IS_COMPENSATED or is_whole or len(items) + (start is not None) < 3:
                 return call(run, Known(_add_up), Record(tuple, items), first)
-        numbers = run.flat_map(as_column(run, items), lambda item: ListOf((_addend(run, item),)))
+        column = as_column(run, items)
+        if column.shape.children[0] is NUMBER and start is None:
+            return _sum_of_mixed(run, column)
+        numbers = run.flat_map(column, lambda item: ListOf((_addend(run, item),)))
         shape = numbers.shape.children[0]
         if shape is INT and type_of(first) is int:
             summed = run.compute(f.LIST_SUM_INTS, numbers)
             return summed if start is None else operate(run, "+", first, summed)
         if shape is FLOAT and (start is None or type_of(first) is float):
-            function = py.LIST_SUM_FLOATS_COMPENSATED if IS_COMPENSATED else f.LIST_SUM_FLOATS
-            summed = run.compute(function, numbers, as_float(run, first))
+            summed = run.compute(SUM_FLOATS, numbers, as_float(run, first))
             return summed if isinstance(items, tuple) else run.branch(_is_empty(numbers), lambda: first, lambda: summed)
         if IS_COMPENSATED and (shape is FLOAT or type_of(first) is float):
             raise Declined("a sum of floats and integers together has no kernel")
@@ -66,6 +69,30 @@ def total(run: Run, iterable: Symbol, /, start: Symbol | None = None) -> Symbol:
     return run.cases(
         lambda first: consume(run, iterable, lambda items: add_up(items, first)), start or Known(0), read=False
     )
+
+
+def _sum_of_mixed(run: Run, items: Expression) -> Symbol:
+    """Small ints add up as their floats would, except that they take no part in making up for rounding errors."""
+    limit = 0 if IS_COMPENSATED else 2**30
+
+    def is_float(item: Symbol) -> Expression:
+        return scalar(run.cases(lambda number: Known(type_of(number) is float), item))
+
+    def converted(number: Symbol) -> Symbol:
+        if type_of(number) is int:
+            run.fail_if(either(f.LESS(scalar(number), integer(-limit)), f.LESS(integer(limit), scalar(number))))
+        return as_float(run, number)
+
+    def of_ints() -> Symbol:
+        ints = map_items(run, items, lambda item: run.cases(lambda n: ZERO if type_of(n) is float else n, item))
+        return run.compute(f.LIST_SUM_INTS, as_column(run, ints))
+
+    def of_floats() -> Symbol:
+        run.fail_if(f.LESS(integer(2**22), length_of(items)))
+        floats = as_column(run, map_items(run, items, lambda item: run.cases(converted, item)))
+        return run.compute(SUM_FLOATS, floats, FLOAT_ZERO)
+
+    return run.branch(_is_empty(filter_items(run, items, is_float)), of_ints, of_floats)
 
 
 def _addend(run: Run, item: Symbol) -> Expression:
@@ -105,6 +132,8 @@ def _keys(run: Run, items: Expression, key: Symbol) -> Expression:
     keys = as_column(
         run, map_items(run, items, lambda item: present(run, item if is_none(key) else call(run, key, item)))
     )
+    if keys.shape.children[0] is NUMBER:
+        keys = as_column(run, map_items(run, keys, lambda item: run.cases(lambda n: as_float(run, n, True), item)))
     shape = keys.shape.children[0]
     if shape is NOTHING:
         run.fail()

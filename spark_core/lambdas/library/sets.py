@@ -8,7 +8,7 @@ from spark_core.expressions.builders import field, negate
 from spark_core.expressions.tree import NOTHING, Expression
 
 from ..calls import call_method, operate, truth
-from ..columns import list_expression
+from ..columns import list_expression, materialize
 from ..declined import Declined
 from ..merging import keeps_order
 from ..run import Run
@@ -21,7 +21,8 @@ from .lookups import is_among
 SETS = (set, frozenset)
 
 
-def _require_hashable(items: Expression) -> Expression:
+def require_hashable(run: Run, items: Expression) -> Expression:
+    items = materialize(run, Items(list, items))
     if not hashes_natively(items.shape.children[0]):
         raise Declined(f"a set of {items.shape.children[0]} has no kernel")
     return items
@@ -29,7 +30,7 @@ def _require_hashable(items: Expression) -> Expression:
 
 def tally(run: Run, items: Expression) -> tuple[Expression, Expression]:
     """The different items, in first-seen order, and how often each occurs."""
-    counted = run.compute(f.LIST_TALLY, _require_hashable(items))
+    counted = run.compute(f.LIST_TALLY, require_hashable(run, items))
     return field(counted, 0), field(counted, 1)
 
 
@@ -39,9 +40,11 @@ def distinct(run: Run, members: Symbol) -> Expression:
 
 
 def _hashable(run: Run, items: Sequence) -> Sequence:
-    _require_hashable(as_column(run, items) if not isinstance(items, tuple) or not items else as_column(run, items[:1]))
+    require_hashable(
+        run, as_column(run, items) if not isinstance(items, tuple) or not items else as_column(run, items[:1])
+    )
     for item in items[1:] if isinstance(items, tuple) else ():
-        _require_hashable(as_column(run, (item,)))
+        require_hashable(run, as_column(run, (item,)))
     return items
 
 
@@ -53,7 +56,9 @@ def _contents(run: Run, kind: type, iterable: Symbol) -> Symbol:
         except TypeError:
             run.throw(TypeError)
     if type_of(iterable) in (*SETS, dict):
-        return consume(run, iterable, lambda items: Items(kind, _require_hashable(as_column(run, items)), False), False)
+        return consume(
+            run, iterable, lambda items: Items(kind, require_hashable(run, as_column(run, items)), False), False
+        )
     return consume(run, iterable, lambda items: as_contents(_hashable(run, items), kind))
 
 

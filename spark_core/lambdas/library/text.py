@@ -1,5 +1,7 @@
 """The methods of strings."""
 
+from typing import Any, NoReturn
+
 from spark_core.expressions import Function
 from spark_core.expressions import functions as f
 from spark_core.expressions import python as py
@@ -18,6 +20,14 @@ from .numbers import INTEGERS, ZERO, as_int
 EMPTY_TEXT = Constant("", STR)
 ALL = Known(-1)
 SPACE = Known(" ")
+
+
+def leave_row() -> NoReturn:
+    """In a function that is compiled in place of a real one, leaves the row to CPython."""
+    raise NotImplementedError
+
+
+compiles(leave_row, raw=True)(Run.fail)
 
 
 def as_text(run: Run, value: Symbol) -> Expression:
@@ -247,12 +257,21 @@ method(str, "zfill")(lambda run, text, width, /: pad(run, scalar(text), width, K
 
 @compiles(str.maketrans)
 def make_table(run: Run, *arguments: Symbol) -> Symbol:
-    raise Declined("a translation table is not the same in every row")
+    try:
+        return Known(str.maketrans(*map(_constant, arguments)))
+    except (TypeError, ValueError):
+        run.fail()
+
+
+def _constant(table: Symbol) -> Any:
+    if isinstance(table, Record) and table.python_type is dict:
+        return dict(zip(table.names, map(_constant, table.parts), strict=True))
+    return known(table, "a translation table")
 
 
 @method(str, "translate")
 def translate(run: Run, text: Symbol, table: Symbol, /) -> Symbol:
-    mapping = known(table, "a translation table")
+    mapping = _constant(table)
     if type(mapping) is not dict or not all(type(new) in (int, str, NoneType) for new in mapping.values()):
         raise Declined("a translation table is not a dict of characters")
     pairs = [(old, chr(new) if type(new) is int else new or "") for old, new in mapping.items() if type(old) is int]
