@@ -211,7 +211,7 @@ cdef object read(const char** cursor):
         return (<double*>&word)[0]
     if tag == b"d":
         mapping = {}
-        for i in range(word):
+        for _ in range(word):
             key = read(cursor)
             mapping[key] = read(cursor)
         return mapping
