@@ -8,7 +8,7 @@ from __future__ import annotations
 import dis
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from types import CodeType
 from typing import Any, NamedTuple
@@ -84,7 +84,11 @@ class Block:
     def is_for(self) -> bool:
         return bool(self.instructions) and self.instructions[0].name == "next_item"
 
-    @property
+    @cached_property
+    def body(self) -> list[Block]:
+        return sorted(self.loop - {self}, key=lambda block: block.order)
+
+    @cached_property
     def is_protected(self) -> bool:
         """Whether an `except` or `finally` clause lies ahead, and not just the interpreter's own cleaning up."""
         handler = self.handler

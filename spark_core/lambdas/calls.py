@@ -272,7 +272,7 @@ def _attribute_of_object(run: Run, value: Any, name: str) -> Symbol:
 
 def operate(run: Run, sign: str, left: Symbol, right: Symbol) -> Symbol:
     def apply(a: Symbol, b: Symbol) -> Symbol:
-        if _are_plain((a, b)) and not (sign in "+*" and list in (type_of(a), type_of(b))):
+        if type(a) is Known and _are_plain((a, b)) and not (sign in "+*" and list in (type_of(a), type_of(b))):
             return _fold(run, OPERATORS[sign], (a, b), {})
         kinds = [type_of(a), type_of(b)]
         for position, kind in enumerate(kinds):

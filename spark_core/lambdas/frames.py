@@ -12,6 +12,7 @@ from . import calls, instructions, loops, sequences
 from .bytecode import JUMPS, Block, blocks_of, count_variables, line_at
 from .declined import DeadEnd, Declined
 from .deferred import Undecided
+from .growing import Growing
 from .merging import State, merge
 from .run import Run
 from .values import EMPTY, NONE, UNBOUND, Closure, Known, Record, Ref, Symbol, is_none
@@ -29,6 +30,7 @@ class Frame:
         self.outer_catcher = run.catcher
         self.waiting: dict[Block, list[State]] = {}
         self.completed: set[Block] = set()
+        self.growing: dict[int, Growing] = {}
         self.block = RETURNED  # the one being executed
 
     def send(self, state: State, block: Block) -> None:
@@ -36,9 +38,10 @@ class Frame:
 
     def take(self, block: Block) -> State:
         states = self.waiting.pop(block)
-        if len(states) > 1 or block.loop:
-            for state in states:
-                state.variables = [v if slot in block.live else UNBOUND for slot, v in enumerate(state.variables)]
+        if len(states) == 1 and not block.loop:
+            return states[0]
+        for state in states:
+            state.variables = [v if slot in block.live else UNBOUND for slot, v in enumerate(state.variables)]
         return merge(self.run, states)
 
     def catch(self, block: Block, state: State, error: Symbol) -> None:
@@ -74,16 +77,18 @@ class Frame:
         if run.executed > MAX_INSTRUCTIONS:
             raise Declined("it is too long, with its loops unrolled and its calls inlined")
         self.enter(block)
-        for step in block.instructions:
+        handlers, step = vars(instructions), None
+        try:
+            for step in block.instructions:
+                handlers[step.name](self, step.argument)
+        except DeadEnd:
             if step is block.instructions[-1]:
                 self.completed.add(block)
-            try:
-                getattr(instructions, step.name)(self, step.argument)
-            except DeadEnd:
-                return
-            except Declined as declined:
-                self.locate(declined, step.offset)
-                raise
+            return
+        except Declined as declined:
+            self.locate(declined, step.offset if step else 0)
+            raise
+        self.completed.add(block)
         if block.following:
             self.send(run.state, block.following)
 

@@ -9,7 +9,7 @@ from types import CellType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from spark_core.expressions import builders
-from spark_core.expressions.tree import BOOL, Expression
+from spark_core.expressions.tree import BOOL, TRUE, Expression
 
 from . import calls, loops, sequences
 from .declined import DeadEnd, Declined
@@ -99,11 +99,16 @@ def _bound(run: Run, value: Symbol) -> Symbol:
 
 
 def load(frame: Frame, slot: int) -> None:
-    _push(frame, _bound(frame.run, frame.run.state.variables[slot]))
+    value = frame.run.state.variables[slot]
+    _push(frame, _bound(frame.run, value) if value is UNBOUND or type(value) is Choice else value)
 
 
 def store(frame: Frame, slot: int) -> None:
-    frame.run.state.variables[slot] = _pop(frame)
+    if slot in frame.growing:
+        frame.growing[slot].assign(_pop(frame))
+    else:
+        state = frame.run.state
+        state.variables[slot] = state.stack.pop()
 
 
 def delete(frame: Frame, slot: int) -> None:
@@ -406,7 +411,8 @@ def start_iteration(frame: Frame, _: int) -> None:
 def next_item(frame: Frame, target: Block) -> None:
     cursor = _pop(frame)
     assert isinstance(cursor, loops.Cursor)
-    _jump_where(frame, builders.negate(cursor.has_more(cursor.parts[0])), target)
+    if (has_more := cursor.has_more(cursor.parts[0])) is not TRUE:
+        _jump_where(frame, builders.negate(has_more), target)
     item, following = cursor.take(cursor.parts[0])
     frame.run.state.stack += (cursor.with_parts((following,)), item)
 

@@ -16,6 +16,7 @@ from .bytecode import Block
 from .columns import lift, list_expression
 from .declined import DeadEnd, Declined
 from .deferred import Unprepared
+from .growing import Growing, growing_slot
 from .merging import Blender, State, map_leaves
 from .paths import nest
 from .run import Body
@@ -73,7 +74,16 @@ def run_loop(frame: Frame, head: Block) -> None:
 
 def _repeat(frame: Frame, head: Block, items: Expression | Cursor | None) -> NoReturn:
     run = frame.run
-    entry = run.state.moved(run.state.path)
+    entry, steps = run.state.moved(run.state.path), len(run.body.steps)
+    if (slot := growing_slot(frame, head)) is not None:
+        text = Growing(frame, slot)
+        try:
+            _repeat_between(frame, head, items, text.begin, text.finish)
+        except Declined:  # it is compiled as any other variable
+            run.state = entry.moved(entry.path)
+            del run.body.steps[steps:]
+        finally:
+            del frame.growing[slot]
     try:
         repetition = _Repetition(frame, head)
         if isinstance(items, Expression):
@@ -85,19 +95,29 @@ def _repeat(frame: Frame, head: Block, items: Expression | Cursor | None) -> NoR
         if raised.ref.birth < run.body.start and run.body.carried is not None:
             raise
         request = raised
-    run.state, outer, frame.waiting = entry, frame.waiting, {}
+    run.state = entry
+    _repeat_between(frame, head, items, request.start, request.finish)
+
+
+def _repeat_between(
+    frame: Frame, head: Block, items: Expression | Cursor | None, start: Callable[[], None], finish: Callable[[], None]
+) -> NoReturn:
+    run, outer, frame.waiting = frame.run, frame.waiting, {}
     try:
-        request.start()
+        start()
         with suppress(DeadEnd):
             _repeat(frame, head, items)
         ends = [(block, state) for block, states in frame.waiting.items() for state in states]
     finally:
         frame.waiting = outer
+    finished = []
     for block, run.state in ends:
         run.catcher = None
         with suppress(DeadEnd):
-            request.finish()
-            frame.send(run.state, block)
+            finish()
+            finished.append((run.state, block))
+    for state, block in finished:
+        frame.send(state, block)
     raise DeadEnd
 
 
@@ -131,7 +151,7 @@ def _run_once(frame: Frame, head: Block, state: State) -> dict[Block, list[State
     outer, frame.waiting, frame.run.state = frame.waiting, {}, state
     try:
         frame.run_block(head)
-        frame.run_blocks(sorted(head.loop - {head}, key=lambda block: block.order))
+        frame.run_blocks(head.body)
         return frame.waiting
     finally:
         frame.waiting = outer
@@ -145,7 +165,8 @@ def _drop_cursor(state: State, depth: int) -> State:
 
 def _unroll(frame: Frame, head: Block, items: tuple[Symbol, ...]) -> NoReturn:
     def take(position: Symbol) -> tuple[Symbol, Symbol]:
-        return items[known(position, "")], Known(known(position, "") + 1)
+        at = known(position, "")
+        return items[at], Known(at + 1)
 
     depth = len(frame.run.state.stack)
     frame.run.state.stack.append(Cursor(Known(0), lambda at: TRUE if known(at, "") < len(items) else FALSE, take))

@@ -193,6 +193,11 @@ class Run:
 
     def cases(self, function: Callable[..., Symbol], *symbols: Symbol, read: bool = True) -> Symbol:
         """Applies a function to each combination of types. With `read`, it gets contents in place of references."""
+        for argument in symbols:
+            if type(argument) is Choice or (read and type(argument) is Ref):
+                break
+        else:
+            return function(*symbols)
         given = list(symbols)
         for position, argument in enumerate(symbols):
             symbol = self.narrow(argument)

@@ -35,6 +35,7 @@ from .values import (
 
 # The items of something: a symbol for each, or a column of lists.
 Sequence: TypeAlias = tuple[Symbol, ...] | Expression
+MAX_CARRIED = 2048  # a list that a loop reads and adds to is copied in each round, so CPython is faster on long ones
 CONSUMED = Unreadable("it uses an iterator twice")
 
 
@@ -201,6 +202,8 @@ def extend(run: Run, target: Symbol, more: Sequence) -> None:
             body.tails[ref] = Ref(list, EMPTY)
         ref = body.tails[ref]
     contents = run.cases(lambda first: join_contents(run, first, more), ref)
+    if body.carried is not None and (ref in body.carried or len(ref.aliases) > 1) and isinstance(contents, Items):
+        run.fail_if(LESS(integer(MAX_CARRIED), length_of(contents.items)))
     run.write(ref, contents)
 
 

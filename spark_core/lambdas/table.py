@@ -6,6 +6,7 @@ constants the real function is called in its place, unless it is `raw` or not to
 """
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
@@ -34,6 +35,7 @@ ATTRIBUTES: dict[tuple[type, str], Handler] = {}
 OPERATIONS: dict[tuple[str, type, type], Handler] = {}
 
 
+@cache
 def load_library(module: str | None) -> None:
     name = LIBRARIES.get(module or "") or LIBRARIES.get((module or "").partition(".")[0])
     if name:

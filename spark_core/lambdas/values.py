@@ -5,7 +5,6 @@ A *symbol* is an expression, for a number, string, time or opaque object that di
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Hashable
 from datetime import date, datetime, timedelta
 from itertools import count
@@ -49,7 +48,8 @@ class Value:
         return self
 
     def with_parts(self, parts: tuple[Any, ...]) -> Self:
-        changed = copy.copy(self)
+        changed = object.__new__(type(self))
+        changed.__dict__.update(self.__dict__)
         changed.parts = parts
         return changed
 
@@ -196,7 +196,7 @@ def as_scalar(symbol: Symbol) -> Expression | None:
     if isinstance(symbol, Expression):
         return symbol
     if type(symbol) is Known and symbol.python_type in SCALAR_TYPES:
-        shape = shape_of([symbol.value])
+        shape = tree.FLOAT if symbol.python_type is float else shape_of([symbol.value])
         return None if shape is tree.OBJECT else Constant(symbol.value, shape)
     return None
 
@@ -212,7 +212,7 @@ def scalar(symbol: Symbol, shape: Shape | None = None) -> Expression:
 
 def known(symbol: Symbol, what: str) -> Any:
     """The value of a symbol that has to be a constant."""
-    if isinstance(symbol, Known | Constant):
+    if isinstance(symbol, (Known, Constant)):
         return symbol.value
     if type(symbol) is Record and symbol.python_type is tuple:
         return tuple(known(part, what) for part in symbol.parts)

@@ -1,4 +1,4 @@
-"""Dicts that a loop fills: whatever compiles gives CPython's answer."""
+"""Dicts and strings that a loop fills: whatever compiles gives CPython's answer."""
 
 import itertools
 import random
@@ -79,3 +79,26 @@ def test_declines_or_agrees(start, body):
     function = program(start, body)
     if not decline_of(function, ROWS):
         failed_rows(function, ROWS)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "d += k",
+        "if v: d = d + k + str(v)\nelse: d += '-' if n else ','\nn += 1",
+        "for _ in range(v): d += k\nif v == 4: break\nd += ' '",
+        "d = k + d",
+        "d += d[-1:] + k",
+        "out.append(d)\nd = k + k",
+        "d = d.upper() + k",
+        "if v == 3: return d, 0, []\nd += k",
+        "try: d = d + k + str(6 // v)\nexcept ZeroDivisionError: d += '!'",
+    ],
+)
+def test_building_a_string(body):
+    assert failed_rows(program("'>'", body, "d"), ROWS) == []
+
+
+def test_a_long_list_that_each_round_copies_is_left_to_cpython():
+    rows = [[("a", 1)] * 10, [("a", 1)] * 5000]
+    assert failed_rows(program("0", "out.append(len(out) + sum(out[-1:]))", "d"), rows) == rows[1:]
