@@ -67,8 +67,8 @@ class _InPlace:
         return self._states.fold(ids, len(self._keys), *inputs)
 
     def _widen(self, value_shape: Shape) -> bool:
-        plan = self._fold.plan(value_shape, self._scope.settings)
-        if not isinstance(plan, StatePlan):
+        plan = self._fold.state_plan(value_shape, self._scope.settings)
+        if plan is None:
             return False
         states = plan.new_states()
         if unify(self._states.shape, states.shape) is not states.shape:
@@ -171,18 +171,18 @@ class Combiner:
 
     def _start(self, values: Batch | None) -> None:
         fold, scope = self._fold, self._scope
-        values = None if fold.is_disturbed(scope) else values
-        plan = values and fold.plan(values.shape, scope.settings)
-        may_be_records = values and not isinstance(plan, StatePlan) and not fold.create
-        if values and may_be_records and (records := records_like(values, _LONGEST_RECORD)):
-            fixed = fold.plan(records.shape, scope.settings)
-            if isinstance(fixed, StatePlan):
-                self._form = _InPlace(fold, fixed, scope, self._expected, records)
-                return
-        if isinstance(plan, StatePlan):
+        if values is None or fold.is_disturbed(scope):
+            self._form = _InDict(fold, scope, ())
+        elif plan := fold.state_plan(values.shape, scope.settings):
             self._form = _InPlace(fold, plan, scope, self._expected)
+        elif (records := None if fold.create else records_like(values, _LONGEST_RECORD)) and (
+            plan := fold.state_plan(records.shape, scope.settings)
+        ):
+            self._form = _InPlace(fold, plan, scope, self._expected, records)
+        elif isinstance(by_lists := fold.plan(values.shape, scope.settings), ListPlan):
+            self._form = _ByLists(fold, by_lists, scope)
         else:
-            self._form = _ByLists(fold, plan, scope) if plan else _InDict(fold, scope, ())
+            self._form = _InDict(fold, scope, ())
 
     def add(self, stream: Stream) -> None:
         for _ in self.add_until_full(stream, may_stop=False):

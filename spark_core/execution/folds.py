@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from spark_core._kernels.states import States
 from spark_core.columnar import Batch, Shape, list_of, struct_of
@@ -16,6 +16,8 @@ from spark_core.settings import Settings
 from .closures import CompiledForms, describe_function
 from .pipeline import Scope
 from .transform import NOT_COMPILING, RowStep, Transform, verdict_on
+
+T = TypeVar("T")
 
 
 class StatePlan(NamedTuple):
@@ -74,35 +76,45 @@ class Fold:
     def functions(self) -> tuple[Any, ...]:
         return tuple(function for function in (self.merge, self.create, self.merge_states) if function)
 
-    def _planned(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:
+    def _once(self, make: Callable[[Shape, Settings], T], shape: Shape, settings: Settings) -> T:
         with self.forms.lock:
-            if shape not in self.forms:
-                self.forms[shape] = self._new_plan(shape, settings)
-        return self.forms[shape]
+            if (make.__name__, shape) not in self.forms:
+                self.forms[make.__name__, shape] = make(shape, settings)
+        return self.forms[make.__name__, shape]
 
-    def _new_plan(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:
+    def _state_plan(self, shape: Shape, settings: Settings) -> StatePlan | Declined:
         if self.create is None and (reduction := builtin_reduction(self.merge, shape)):
             return StatePlan(shape, reduction)
         if not settings.compile_functions:
             return NOT_COMPILING
         try:
-            return StatePlan(
-                shape, analyse_fold(self.merge, self.create, self.merge_states, self.starts_from_zero, shape)
-            )
+            reduction = analyse_fold(self.merge, self.create, self.merge_states, self.starts_from_zero, shape)
         except Declined as declined:
-            return self._list_plan(shape, settings) or declined.with_traceback(None)
+            return declined.with_traceback(None)
+        return StatePlan(shape, reduction)
 
-    def _list_plan(self, shape: Shape, settings: Settings) -> ListPlan | None:
+    def _list_plan(self, shape: Shape, settings: Settings) -> ListPlan | Declined:
         merge, create = self.merge, self.create
+        if not settings.compile_functions:
+            return NOT_COMPILING
         try:
             state = compile_function(create, (shape,)).shape if create else shape
             fold = fold_of_list(merge, state, shape)
-        except Declined:
-            return None
+        except Declined as declined:
+            return declined.with_traceback(None)
         start = Transform([RowStep("map", lambda values: fold(create(values[0]) if create else values[0], values[1:]))])
         resume = Transform([RowStep("map", lambda row: fold(row[0], row[1]))])
         shapes = start.shape(list_of(shape), settings), resume.shape(struct_of((state, list_of(shape))), settings)
-        return ListPlan(state, start, resume) if shapes == (state, state) and not state.has_objects else None
+        if shapes != (state, state) or state.has_objects:
+            return Declined("its state does not keep one shape of plain values")
+        return ListPlan(state, start, resume)
+
+    def state_plan(self, shape: Shape, settings: Settings) -> StatePlan | None:
+        found = self._once(self._state_plan, shape, settings)
+        return None if isinstance(found, Declined) else found
+
+    def _planned(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | Declined:
+        return self.state_plan(shape, settings) or self._once(self._list_plan, shape, settings)
 
     def plan(self, shape: Shape, settings: Settings) -> StatePlan | ListPlan | None:
         found = self._planned(shape, settings)
@@ -122,12 +134,12 @@ class Fold:
 
     def is_associative(self, shape: Shape, settings: Settings) -> bool:
         """Whether it is proven that values of this shape may be regrouped."""
-        plan = self.plan(shape, settings)
-        return isinstance(plan, StatePlan) and plan.reduction.is_associative
+        plan = self.state_plan(shape, settings)
+        return plan is not None and plan.reduction.is_associative
 
     def is_commutative(self, shape: Shape, settings: Settings) -> bool:
-        plan = self.plan(shape, settings)
-        return isinstance(plan, StatePlan) and plan.reduction.is_associative and plan.reduction.is_commutative
+        plan = self.state_plan(shape, settings)
+        return plan is not None and plan.reduction.is_associative and plan.reduction.is_commutative
 
     def as_states(self, pairs: Stream, scope: Scope) -> Stream:
         """Makes each value a state of its own."""

@@ -14,7 +14,7 @@ from spark_core.settings import Settings
 from spark_core.statcounter import StatCounter
 
 from .combining import Combiner
-from .folds import Fold, StatePlan
+from .folds import Fold
 from .pipeline import Output, Scope, Sink
 from .transform import RowStep, Transform, pair_shape
 
@@ -81,7 +81,7 @@ class Reduce(Sink):
 
     def _is_native(self, shape: Shape, settings: Settings) -> bool:
         # A loop over one list has no rows to work on side by side, and CPython runs it faster.
-        return isinstance(self.fold.plan(shape, settings), StatePlan)
+        return self.fold.state_plan(shape, settings) is not None
 
     def consume(self, stream: Stream, scope: Scope) -> Output:
         combiner, chunks = Combiner(self.fold, scope), iter(stream)
