@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime
 from inspect import CO_VARARGS
 from types import FunctionType
 from typing import Any
 
 from spark_core.columnar import Kind
 from spark_core.expressions.builders import integer
+from spark_core.expressions.functions import EQUAL
 from spark_core.expressions.tree import Expression
 
 from . import calls, sequences
@@ -26,6 +28,12 @@ def _unzipped(rows: list[Sequence[Any]], positions: range) -> tuple[Any, ...]:
     return tuple([tuple([row[at] for row in rows]) for at in positions]) if rows else ()
 
 
+def _exactly(run: Run, items: Expression, count: int) -> tuple[Symbol, ...]:
+    arguments = sequences.unpack(run, Items(list, items), count, error=None)
+    assert isinstance(arguments, Record)
+    return arguments.parts
+
+
 def call_with_list(run: Run, function: Symbol, items: Expression, keywords: dict[str, Symbol]) -> Symbol:
     real, shape = function.value if isinstance(function, Known) else None, items.shape.children[0]
     if real is zip and not keywords and shape.kind == Kind.STRUCT and shape.container in (tuple, list):
@@ -39,7 +47,12 @@ def call_with_list(run: Run, function: Symbol, items: Expression, keywords: dict
             run, function, *[sequences.item_at(run, items, integer(at)) for at in range(count)], **keywords
         )
     if isinstance(real, FunctionType) and not (keywords or real.__defaults__ or real.__code__.co_flags & CO_VARARGS):
-        arguments = sequences.unpack(run, Items(list, items), real.__code__.co_argcount, error=None)
-        assert isinstance(arguments, Record)
-        return calls.call(run, function, *arguments.parts)
+        return calls.call(run, function, *_exactly(run, items, real.__code__.co_argcount))
+    if real is date or real is datetime:
+
+        def with_first(count: int) -> Symbol:
+            return calls.call(run, function, *_exactly(run, items, count), **keywords)
+
+        is_short = EQUAL(sequences.length_of(items), integer(3))
+        return with_first(3) if real is date else run.branch(is_short, lambda: with_first(3), lambda: with_first(6))
     raise Declined("the number of arguments is not the same in every row")

@@ -20,7 +20,7 @@ LIBRARIES = {"math": "maths", "operator": "functional", "_operator": "functional
              "collections": "counters", "heapq": "counters",
              "re": "regexes", "json": "documents", "datetime": "dates", "statistics": "averages",
              "csv": "delimited", "_csv": "delimited", "io": "delimited", "_io": "delimited",
-             "urllib.parse": "locations", "posix": "locations"}  # fmt: skip
+             "urllib.parse": "locations", "posix": "locations", "time": "clocks", "_bisect": "counters"}  # fmt: skip
 
 
 class Handler(NamedTuple):

@@ -1,5 +1,6 @@
 """Functions in the styles of courses, blog posts and pipelines, with rows such as they meet."""
 
+import bisect
 import csv
 import datetime as dt
 import io
@@ -11,6 +12,7 @@ import os.path
 import re
 import statistics
 import string
+import time
 from collections import Counter, OrderedDict, defaultdict
 from urllib.parse import urlparse
 
@@ -49,6 +51,7 @@ WORD_GROUPS = [("a", Group(["x", "y", "x", "é"])), ("b", Group(["z"]))]
 PAIR_GROUPS = [("u", Group([("b", 5.0), ("a", 1.5), ("b", 0.1)])), ("v", Group([("z", 2.0)]))]
 VISITS = [("u", Group([(5000, "b"), (1, "a"), (90, "c"), (5100, "a")])), ("v", Group([(2, "z")]))]
 POINTS = [[1.0, 2.0], [-3.5, 0.25], [9.1, 9.5], [0.0, 0.0]]
+STAMPS = ["2024-01-05 10:00:00", "2023-12-31 23:59:59"]
 TOTALS = [("a", (10, 4)), ("b", (0, 0)), ("c", (7, 2))]
 JOINED = [("a", (1.5, 2)), ("b", (2.0, None))]
 LINKS = [("a", (["b", "c"], 1.0)), ("b", ([], 0.5))]
@@ -154,12 +157,12 @@ def unique(line):
 
 def sessions(group):
     found, current, last = [], [], None
-    for time, page in sorted(group[1]):
-        if last is not None and time - last > 1800:
+    for now, page in sorted(group[1]):
+        if last is not None and now - last > 1800:
             found.append(current)
             current = []
         current.append(page)
-        last = time
+        last = now
     if current:
         found.append(current)
     return found
@@ -300,6 +303,14 @@ def bucket(total):
             return "many"
 
 
+def gaps(group):
+    times = iter(sorted(group[1]))
+    last, total = next(times), 0
+    for now in times:
+        total, last = total + now - last, now
+    return total, next(iter([]), None)
+
+
 def ngrams(words, n):
     return zip(*[words[i:] for i in range(n)])
 
@@ -330,6 +341,15 @@ IDIOMS = [
     (TOKENS, lambda d: list(OrderedDict.fromkeys(d[1]))),
     (WORD_GROUPS, lambda g: Counter(g[1]).most_common(1)[0][0]),
     (TEXT, unique),
+    (INT_GROUPS, gaps),
+    (TEXT, lambda s: (any(w in s for w in STOP), all(w.islower() for w in set(s.split()) - STOP))),
+    (POINTS, lambda p: (bisect.bisect([0, 1, 1, 5], p[0]), bisect.bisect_left([0, 1, 1, 5], p[0]))),
+    (STAMPS, lambda s: dt.date(*map(int, s[:10].split("-")))),
+    (STAMPS, lambda s: dt.datetime(*[int(part) for part in re.split("[- :]", s)])),
+    (STAMPS, lambda s: time.mktime(time.strptime(s, "%Y-%m-%d %H:%M:%S"))),
+    (STAMPS, lambda s: time.strptime(s, "%Y-%m-%d %H:%M:%S").tm_wday),
+    (RATINGS, lambda s: time.strftime("%Y-%m-%d %H", time.gmtime(int(s.split()[3]) - 1e-7))),
+    (RATINGS, lambda s: time.localtime(int(s.split()[3])).tm_hour),
     (VISITS, flat(sessions)),
     (PAIR_GROUPS, unzipped),
     (PAIR_GROUPS, lambda g: list(zip(*g[1]))[1]),

@@ -88,3 +88,13 @@ def test_a_callable_that_an_earlier_step_ran_is_no_side_effect():
 
     steps = [("map", partial(max, 1)), ("map", Scale()), ("map", lambda x: x if isinstance(x, int) else abs(x))]
     assert decline_of(steps, [1, 2]) is None
+
+
+def test_an_iterator_whose_list_changes_is_declined():
+    def rest(numbers):
+        items = iter(numbers)
+        next(items)
+        numbers.append(1)
+        return list(items)
+
+    assert "changes what it is iterating over" in decline_of(rest, [[1, 2], [3]]).reason

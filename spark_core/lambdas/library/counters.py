@@ -1,5 +1,6 @@
-"""Counting and ranking the items of a row: `Counter`, `defaultdict`, `fromkeys`, and the ends of `heapq`."""
+"""Counting and ranking the items of a row: `Counter`, `defaultdict`, `fromkeys`, `bisect`, and the ends of `heapq`."""
 
+import bisect
 import heapq
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable
@@ -82,6 +83,20 @@ def _largest(n: int, iterable: Iterable[Any], key: Any) -> list[Any]:
 def _smallest(n: int, iterable: Iterable[Any], key: Any) -> list[Any]:
     return sorted(list(iterable), key=key)[: max(n, 0)]  # noqa: C414
 
+
+def _bisect(items: list[Any], item: Any, is_right: bool) -> int:
+    low, high = 0, len(items)
+    while low < high:
+        middle = (low + high) // 2
+        if item < items[middle] if is_right else not items[middle] < item:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+compiles(bisect.bisect_right, raw=True)(lambda run, a, x: call(run, Known(_bisect), a, x, Known(True)))
+compiles(bisect.bisect_left, raw=True)(lambda run, a, x: call(run, Known(_bisect), a, x, Known(False)))
 
 for _name, _model in {"most_common": _most_common, "total": _total}.items():
     method(Counter, _name, raw=True)(lambda run, *given, _m=_model, **named: call(run, Known(_m), *given, **named))

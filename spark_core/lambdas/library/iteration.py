@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from spark_core.expressions import functions as f
@@ -13,8 +14,8 @@ from ..declined import Declined
 from ..run import Run
 from ..sequences import Sequence, as_column, as_contents, consume, item_at, lazy, length_of, map_items, seal
 from ..table import compiles, method
-from ..values import NO, NONE, Known, Lazy, Parts, Record, Symbol, describe, is_none, known, scalar, type_of
-from .lists import backwards
+from ..values import NO, NONE, Known, Lazy, Parts, Record, Ref, Symbol, describe, is_none, known, scalar, type_of
+from .lists import backwards, cut
 from .numbers import NUMBERS, ZERO, as_int
 
 
@@ -149,12 +150,30 @@ def reverse(run: Run, sequence: Symbol, /) -> Symbol:
     return run.cases(start, sequence, read=False)
 
 
+def _remaining(sources: dict[Ref, Symbol | None], run: Run, items: Symbol) -> Symbol:
+    """The rest of an iterator was worked out with its first item, so what it read must still be the same."""
+    if any(contents is not None and run.read(ref) is not contents for ref, contents in sources.items()):
+        raise Declined("it changes what it is iterating over")
+    if run.body.carried is not None and sources:
+        raise Declined("it goes on with an iterator inside a loop")
+    return items
+
+
 @compiles(next, raw=True)
 def first_item(run: Run, iterator: Symbol, default: Symbol | None = None, /) -> Symbol:
+    first_read, start = len(run.reads), next(Ref.clock)
+
     def missing() -> Symbol:
         return default or run.throw(StopIteration)
 
     def take(items: Sequence) -> Symbol:
+        if isinstance(iterator, Ref):
+            sources = {
+                r: run.state.heap.get(r) for r in run.reads[first_read:] if r.birth < start and r is not iterator
+            }
+            run.write(
+                iterator, Lazy(partial(_remaining, sources), (as_contents(cut(run, items, Known(1), NONE, NONE)),))
+            )
         if isinstance(items, tuple):
             return items[0] if items else missing()
         return run.branch(f.EQUAL(length_of(items), ZERO), missing, lambda: item_at(run, items, ZERO))

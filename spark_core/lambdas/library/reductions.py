@@ -9,13 +9,13 @@ from spark_core.expressions import python as py
 from spark_core.expressions.builders import either, integer, negate
 from spark_core.expressions.tree import FALSE, FLOAT, INT, NOTHING, Expression, ListOf
 
-from ..calls import call, family, operate, truth
+from ..calls import call, call_method, family, operate, truth
 from ..columns import NUMBER, materialize
 from ..declined import Declined
 from ..run import Run
 from ..sequences import Sequence, as_column, as_contents, consume, filter_items, item_at, length_of, map_items
 from ..table import compiles
-from ..values import NO, NONE, Known, Record, Symbol, as_record, is_none, known, scalar, type_of
+from ..values import NO, NONE, Closure, Known, Lazy, Record, Ref, Symbol, as_record, is_none, known, scalar, type_of
 from .numbers import FLOAT_ZERO, ZERO, as_float, as_int
 
 # From Python 3.12, `sum` makes up for the rounding errors of floats.
@@ -120,7 +120,18 @@ def _count_where(run: Run, iterable: Symbol, wanted: bool) -> Symbol:
             found = either(test(item), found)
         return found
 
+    _unorder(run, iterable)
     return consume(run, iterable, search, in_order=False)
+
+
+def _unorder(run: Run, iterable: Symbol) -> None:
+    """Lets a generator expression go through its set in any order."""
+    lazy = run.read(iterable) if isinstance(iterable, Ref) else None
+    if isinstance(iterable, Ref) and isinstance(lazy, Lazy) and len(lazy.parts) > 1:
+        closure, source, *rest = lazy.parts
+        if isinstance(closure, Closure) and closure.code.co_name == "<genexpr>" and type_of(source) in (set, frozenset):
+            members = Known(tuple(source.value)) if isinstance(source, Known) else call_method(run, source, "members")
+            run.write(iterable, lazy.with_parts((closure, members, *rest)))
 
 
 compiles(any, raw=True)(lambda run, iterable, /: _count_where(run, iterable, True))
