@@ -20,6 +20,8 @@ def follow_others_classes():
 
 
 class CodePickler(cloudpickle.Pickler):
+    classes = ()  # those that it has written by value
+
     def reducer_override(self, value):
         if type(value) is CodeType:  # tracebacks and explain() need the file name, which cloudpickle drops
             return marshal.loads, (marshal.dumps(value),)
@@ -28,6 +30,7 @@ class CodePickler(cloudpickle.Pickler):
         reduction = cloudpickle.Pickler.reducer_override(self, value)
         if has_own_classes and reduction is not NotImplemented and isinstance(value, type):
             own_classes.add(value)
+            self.classes += (value,)
         return reduction
 
 
@@ -41,10 +44,15 @@ class CodeUnpickler(pickle.Unpickler):
         return found
 
 
-def dumps(value):
+def dumps_with_classes(value):
     file = io.BytesIO()
-    CodePickler(file).dump(value)
-    return file.getvalue()
+    pickler = CodePickler(file)
+    pickler.dump(value)
+    return file.getvalue(), pickler.classes
+
+
+def dumps(value):
+    return dumps_with_classes(value)[0]
 
 
 def loads(bytes pickled):

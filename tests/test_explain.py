@@ -1,6 +1,7 @@
 """What `explain` tells, and that functions which it calls kernels really stay out of the workers."""
 
 import random
+from collections import namedtuple
 from operator import add
 
 import pytest
@@ -34,6 +35,13 @@ def test_explaining_freezes_nothing(sc, capsys):
 def test_compiling_can_be_turned_off(new_context, capsys):
     sc = new_context(**{"spark.core.compileFunctions": "false"})
     assert "spark.core.compileFunctions is false" in explained(sc.range(3).map(lambda x: x + 1), capsys)
+
+
+def test_an_unchanged_class_keeps_its_functions_on_threads(sc, monkeypatch):
+    point = namedtuple("Point", "x y")
+    rdd = sc.range(4).map(lambda i: point(i % 2, i)).keyBy(lambda own: own.x).reduceByKey(max)
+    monkeypatch.setattr("spark_core.cluster.local.Slot._run_in_worker", None)
+    assert rdd.values().collect() == [(0, 2), (1, 3)]
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,25 @@ def test_a_function_sees_what_another_changes_in_the_same_task(sc):
     assert rows.map(script["count"]).map(script["read"]).sum() == 20
 
 
+def test_a_list_that_stands_in_two_places_is_one_list(sc):
+    def grow(items):
+        print(end="")
+        items.append(1)
+        return len(items)
+
+    assert sc.parallelize([[0]], 1).flatMap(lambda own: [own, own]).map(grow).collect() == [2, 3]
+    assert sc.parallelize([[0]], 1).map(lambda own: (own, own)).map(lambda pair: [*map(grow, pair)]).first() == [2, 3]
+
+
+def test_a_class_is_frozen_with_the_function_that_reads_it(sc):
+    class Options:
+        factor = 3
+
+    shuffled = sc.range(3).map(lambda x: x * Options.factor).repartition(1)
+    Options.factor = 5
+    assert sorted(shuffled.collect()) == [0, 3, 6]
+
+
 def test_a_buffer_that_a_generator_reuses_is_read_in_time(sc):
     def reuse(rows):
         buffer = [0]

@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from spark_core._kernels import pickling
@@ -34,7 +35,8 @@ class Frozen:
 
     def __init__(self, *operators: Any) -> None:
         try:
-            self._pickled = pickling.dumps(operators)
+            self._pickled, self._classes = pickling.dumps_with_classes(operators)
+            self._classes_then = self._classes and pickling.dumps(self._classes)
         except Exception as error:
             raise PySparkPicklingError(_why_not_pickled(operators, error)) from error
         self._shared: tuple[Any, ...] | None = None
@@ -42,6 +44,16 @@ class Frozen:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_pickled": self._pickled, "_shared": None}
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        """Whether one of the user's classes has changed since. The driver's copy shares them, so then only a worker
+        can see them as they were.
+        """
+        try:
+            return bool(self._classes) and pickling.dumps(self._classes) != self._classes_then
+        except Exception:
+            return True
 
     def thaw(self, in_worker: bool = False) -> tuple[Any, ...]:
         """A worker's task gets a copy of its own. The driver runs only pure functions, so one copy serves it."""

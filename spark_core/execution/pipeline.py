@@ -36,6 +36,8 @@ class Scope(Workspace):
         self.operators: list[Any] = []
 
     def thaw(self, frozen: Frozen) -> tuple[Any, ...]:
+        if not self.in_worker and frozen.is_outdated:
+            self.require_worker()
         operators = frozen.thaw(self.in_worker)
         self.operators += operators
         return operators
@@ -144,7 +146,7 @@ class Pipeline(Source):
 
     def shape(self, settings: Settings) -> Shape | None:
         shape = self.source.shape(settings)
-        if shape is None:
+        if shape is None or any(frozen.is_outdated for frozen, _ in self.steps):
             return None
         for position, operator in enumerate(self.operators()):
             if shape is not None and isinstance(operator, Operator):

@@ -12,6 +12,11 @@ from spark_core.lambdas import Captured
 
 # Past this many objects the search gives up, and assumes the worst.
 _MOST_OBJECTS = 20_000
+_TOO_MANY = object()
+_MUTATORS = {
+    "append", "clear", "extend", "heapify", "heappop", "heappush", "heappushpop", "iadd", "insert", "insort", "pop",
+    "popitem", "remove", "reverse", "setdefault", "setitem", "shuffle", "sort", "update",
+}  # fmt: skip
 _SMALL_CONTAINER = 64
 _ASSIGNMENTS = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR")
 _IMMUTABLE = (type(None), bool, int, float, str, bytes, frozenset)
@@ -97,15 +102,39 @@ def may_change(functions: Iterable[Any], captured: Captured) -> bool:
         if not isinstance(value, (*_IMMUTABLE, tuple, FunctionType))
         and not (isinstance(value, (ModuleType, type)) and _is_library(value))
     }
+    return any(
+        value is _TOO_MANY or id(value) in mutable or (_is_users_function(value) and _assigns(value, captured))
+        for value in _reachable(functions)
+    )
+
+
+def may_change_rows(functions: Iterable[Any]) -> bool:
+    """Whether these functions could change a list or a dict in place. It errs towards yes."""
+    for value in _reachable(functions):
+        if value is _TOO_MANY or (getattr(value, "__name__", None) in _MUTATORS and callable(value)):
+            return True
+        for code in _codes(value.__code__) if _is_users_function(value) else ():
+            if _MUTATORS.intersection(code.co_names) or any(map(_is_in_place, dis.get_instructions(code))):
+                return True
+    return False
+
+
+def _is_in_place(instruction: dis.Instruction) -> bool:
+    name = instruction.opname
+    return name in ("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE") or (
+        name == "BINARY_OP" and "=" in instruction.argrepr
+    )
+
+
+def _is_users_function(value: Any) -> bool:
+    return isinstance(value, FunctionType) and not _is_library(value)
+
+
+def _reachable(functions: Iterable[Any]) -> Iterator[Any]:
     pending, seen = list(functions), set()
     while pending:
         value = pending.pop()
-        if isinstance(value, _IMMUTABLE) or id(value) in seen:
-            continue
-        seen.add(id(value))
-        if id(value) in mutable or len(seen) > _MOST_OBJECTS:
-            return True
-        if isinstance(value, FunctionType) and not _is_library(value) and _assigns(value, captured):
-            return True
-        pending += _reached_from(value)
-    return False
+        if not isinstance(value, _IMMUTABLE) and id(value) not in seen:
+            seen.add(id(value))
+            yield value if len(seen) <= _MOST_OBJECTS else _TOO_MANY
+            pending += _reached_from(value)

@@ -52,12 +52,19 @@ def _interpret(steps: Iterable[RowStep], rows: Iterator[Any]) -> Iterator[Any]:
     return rows
 
 
+def _mutable_parts(shape: Shape) -> Iterator[Shape]:
+    if shape.container in (list, dict) or shape.kind == Kind.OBJECT:
+        yield shape
+    for child in shape.children:
+        yield from _mutable_parts(child)
+
+
 class _Form:
     """What is known of the steps from one position on, for one shape."""
 
     def __init__(self, chain: Chain, guesses: int, wants_sample: bool) -> None:
         self.chain, self.guesses, self.wants_sample = chain, guesses, wants_sample
-        self.is_shared: bool | None = None  # whether another function of the task may change what it captured
+        self.is_shared: bool | None = None  # whether another function of the task may change what it captured or made
 
 
 class Transform(Operator):
@@ -91,7 +98,7 @@ class Transform(Operator):
         compiled = self.compiled(start, shape, scope.settings, sample)
         if compiled is None or not compiled.length:
             return None
-        if scope.in_worker and any(compiled.captured):
+        if scope.in_worker and (any(compiled.captured) or self._may_repeat_a_value(start, compiled)):
             form = self.forms[start, shape]
             if form.is_shared is None:
                 form.is_shared = self._is_shared(start, self._compile(start, shape, sample), scope)
@@ -101,11 +108,17 @@ class Transform(Operator):
 
     def _is_shared(self, start: int, own: Chain, scope: Scope) -> bool:
         """`own` is compiled anew, since a kept form names what another task's copy of the functions captured."""
-        from .sharing import may_change
+        from .sharing import may_change, may_change_rows
 
         others = [step.function for step in self.steps[:start] + self.steps[start + own.length :]]
         others += [function for other in scope.operators if other is not self for function in other.functions()]
-        return may_change(others, own.captured)
+        return may_change(others, own.captured) or (self._may_repeat_a_value(start, own) and may_change_rows(others))
+
+    def _may_repeat_a_value(self, start: int, compiled: Chain) -> bool:
+        """Whether its output may hold one list or dict in two places. Columns would make two of it."""
+        mutable = list(_mutable_parts(compiled.shape))
+        expands = any(step.kind == "flat_map" for step in self.steps[start : start + compiled.length])
+        return len(set(mutable)) < len(mutable) or (expands and bool(mutable))
 
     def look_at(self, source: Source, settings: Settings) -> None:
         shape = source.shape(settings)

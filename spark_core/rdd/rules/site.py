@@ -34,6 +34,8 @@ class Site:
         shuffle = node.definition
         if node.stored is not None or not isinstance(shuffle, (Shuffled, RangeSorted)) or shuffle.was_rewritten:
             return None
+        if any(frozen.is_outdated for frozen in readers):
+            return None
         return cls(node, readers[::-1], planner, settings)
 
     def lineage(self) -> tuple[Node, Frozen]:
