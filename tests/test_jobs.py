@@ -34,6 +34,17 @@ def test_closures_freeze_where_pyspark_freezes_them(sc):
     assert rdd.cache().sum() == 12
 
 
+def test_a_function_is_compiled_again_when_what_it_captures_differs(sc):
+    def helper(x, scale=1):
+        return x * scale
+
+    found = []
+    for number in (1, 1.0, True, 0.0, -0.0, (2,), (2.0,), "1"):
+        helper.__defaults__ = (number,)
+        found.append(sc.parallelize([1], 1).map(lambda x: (number, helper(x))).first())  # noqa: B023
+        assert repr(found[-1]) == repr((number, 1 * number))
+
+
 def test_each_task_has_its_own_copy_of_a_closure(sc):
     seen = []
     assert sc.parallelize(range(6), 3).map(lambda x: seen.append(x) or len(seen)).collect() == [1, 2] * 3

@@ -1,6 +1,7 @@
 """Reading and saving through `SparkContext` and `RDD`."""
 
 import bz2
+import csv
 import gzip
 import os
 import re
@@ -31,10 +32,27 @@ def test_every_line_is_read_once_wherever_the_splits_fall(any_sc, tmp_path, text
 
 
 def test_lines_longer_than_a_buffer_and_endings_on_its_edge(sc, tmp_path):
-    for length in (2**20 + 1, 2**20 + 2, 2**20 + 3, 5 * 2**20):
+    for length in (2_000_001, 2_000_002, 2_000_003, 5_000_000):
         (tmp_path / "long").write_bytes(b"x" * length + "\r\né\r\n\r\nend".encode())
         for partitions in (1, 3):
             assert sc.textFile(str(tmp_path / "long"), partitions).map(len).collect() == [length, 1, 0, 3]
+
+
+csv_lines = st.lists(
+    st.lists(st.sampled_from(["a", "é", ",", ";", '"', '""', " "]), max_size=6).map("".join), max_size=12
+)
+
+
+@given(csv_lines, st.sampled_from([csv.reader, lambda lines: csv.reader(lines, delimiter=";")]))
+def test_a_csv_reader_over_a_partition(any_sc, lines, reader):
+    assert any_sc.parallelize(lines, 1).mapPartitions(reader).collect() == list(reader(lines))
+
+
+def test_plain_csv_needs_no_worker(sc, monkeypatch):
+    monkeypatch.setattr("spark_core.cluster.local.Slot._run_in_worker", None)
+    lines = sc.parallelize(['a,"b,""c"""', "", "d"], 1)
+    for reader in (csv.reader, lambda own: csv.reader(own, quotechar='"')):
+        assert lines.mapPartitions(reader).collect() == [["a", 'b,"c"'], [], ["d"]]
 
 
 def test_a_record_delimiter(new_context, tmp_path):

@@ -12,6 +12,8 @@ from typing import Any
 from spark_core._kernels import pickling
 from spark_core.errors import PySparkPicklingError
 
+from .sharing import captured_by
+
 
 class CompiledForms(dict[Any, Any]):
     """What has been compiled from an operator's functions. All copies thawed from one freezing share it."""
@@ -79,8 +81,6 @@ def _why_not_pickled(operators: tuple[Any, ...], error: Exception) -> str:
 
 
 def _culprits(function: Any, seen: set[int]) -> Iterator[str]:
-    from .sharing import captured_by
-
     seen.add(id(function))
     for name, value in captured_by(function):
         if id(value) not in seen:

@@ -15,6 +15,8 @@ from spark_core.settings import Settings
 
 from .closures import CompiledForms, describe_function
 from .pipeline import Scope
+from .recompiling import reusing
+from .sharing import held_by, may_change
 from .transform import NOT_COMPILING, RowStep, Transform, verdict_on
 
 T = TypeVar("T")
@@ -79,7 +81,9 @@ class Fold:
     def _once(self, make: Callable[[Shape, Settings], T], shape: Shape, settings: Settings) -> T:
         with self.forms.lock:
             if (make.__name__, shape) not in self.forms:
-                self.forms[make.__name__, shape] = make(shape, settings)
+                purpose = make.__name__, shape, self.starts_from_zero, settings.compile_functions
+                functions = self.merge, self.create, self.merge_states
+                self.forms[make.__name__, shape] = reusing(functions, purpose, lambda: make(shape, settings))
         return self.forms[make.__name__, shape]
 
     def _state_plan(self, shape: Shape, settings: Settings) -> StatePlan | Declined:
@@ -124,8 +128,6 @@ class Fold:
         """Whether another function of the task may change what the fold reads, so that no plan holds."""
         if not scope.in_worker:
             return False
-        from .sharing import held_by, may_change
-
         own = self.functions()
         others = [function for operator in scope.operators for function in operator.functions() if function not in own]
         if "is disturbed" not in self.forms:

@@ -14,7 +14,7 @@ from spark_core.storage import BlockWriter, Segment
 
 from .closures import describe_function
 from .pipeline import Operator, Scope
-from .transform import pairs_of
+from .transform import RowStep, Transform, pairs_of
 
 
 class MapPartition(Operator):
@@ -74,6 +74,31 @@ class MapPartition(Operator):
         call = f"{self.name}({describe_function(self.given)})" if self.given else self.name
         earlier = self.before.describe(shape, settings) if self.before else []
         return [*earlier, f"{call}: CPython, because it works on a whole partition"]
+
+
+class ReadCsv(MapPartition):
+    """`mapPartitions(csv.reader)`. Lines are parsed one by one in a kernel, until one may go on in the next line."""
+
+    def __init__(self, reader: Callable[[Iterable[str]], Iterator[list[str]]]) -> None:
+        super().__init__(lambda _, lines: reader(lines), "mapPartitions", reader)
+        self._parsing = Transform([RowStep("map", lambda line: next(reader([line])), "mapPartitions", reader)])
+        self.forms = self._parsing.forms
+
+    def shape(self, given: Shape, settings: Settings) -> Shape | None:
+        return self._parsing.shape(given, settings)
+
+    def apply(self, stream: Stream, scope: Scope, partition: int) -> Iterator[Chunk]:
+        chunks = iter(stream)
+        for chunk in chunks:
+            compiled = self._parsing.usable(0, chunk.shape, scope) if isinstance(chunk, Batch) else None
+            outcome = compiled.run(chunk) if compiled and isinstance(chunk, Batch) else None
+            if outcome is None or len(outcome.failed):
+                yield from super().apply(chain((chunk,), chunks), scope, partition)
+                return
+            yield outcome.output
+
+    def describe(self, shape: Shape | None, settings: Settings) -> list[str]:
+        return self._parsing.describe(shape, settings)
 
 
 class Enumerate(Operator):

@@ -22,11 +22,11 @@ _ASSIGNMENTS = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR")
 _IMMUTABLE = (type(None), bool, int, float, str, bytes, frozenset)
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes(constant)
+            yield from codes_in(constant)
 
 
 def captured_by(function: Any) -> Iterator[tuple[str, Any]]:
@@ -39,7 +39,7 @@ def captured_by(function: Any) -> Iterator[tuple[str, Any]]:
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # an empty cell
                 yield name, cell.cell_contents
-        for name in {name: None for code in _codes(function.__code__) for name in code.co_names}:
+        for name in {name: None for code in codes_in(function.__code__) for name in code.co_names}:
             if name in function.__globals__:
                 yield name, function.__globals__[name]
         defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
@@ -72,7 +72,7 @@ def _assigns(function: FunctionType, captured: Captured) -> bool:
     read = {name for _, name in captured.globals}
     return any(
         instruction.opname in _ASSIGNMENTS and instruction.argval in read
-        for code in _codes(function.__code__)
+        for code in codes_in(function.__code__)
         for instruction in dis.get_instructions(code)
     )
 
@@ -113,7 +113,7 @@ def may_change_rows(functions: Iterable[Any]) -> bool:
     for value in _reachable(functions):
         if value is _TOO_MANY or (getattr(value, "__name__", None) in _MUTATORS and callable(value)):
             return True
-        for code in _codes(value.__code__) if _is_users_function(value) else ():
+        for code in codes_in(value.__code__) if _is_users_function(value) else ():
             if _MUTATORS.intersection(code.co_names) or any(map(_is_in_place, dis.get_instructions(code))):
                 return True
     return False

@@ -14,6 +14,8 @@ from spark_core.storage.workspace import RERUN_SHARE
 
 from .closures import CompiledForms, describe_function
 from .pipeline import Operator, Scope, Source
+from .recompiling import reusing
+from .sharing import may_change, may_change_rows
 
 # Packing a column of a row costs about a quarter of a call to a small function.
 _COLUMNS_PER_CALL = 4
@@ -89,7 +91,13 @@ class Transform(Operator):
         with self.forms.lock:
             form = self.forms.get((start, shape))
             if form is None or (sample is not None and form.wants_sample):
-                compiled = self._compile(start, shape, sample)
+                steps = self.steps[start:]
+                purpose = shape, *(step.kind for step in steps)
+                compiled = reusing(
+                    [step.function for step in steps], purpose, lambda: self._compile(start, shape, None)
+                )
+                if compiled.is_speculative and sample is not None:
+                    compiled = self._compile(start, shape, sample)
                 guesses = (form.guesses if form else 0) + (sample is not None)
                 form = self.forms[start, shape] = _Form(compiled, guesses, compiled.is_speculative and sample is None)
         return form.chain
@@ -108,8 +116,6 @@ class Transform(Operator):
 
     def _is_shared(self, start: int, own: Chain, scope: Scope) -> bool:
         """`own` is compiled anew, since a kept form names what another task's copy of the functions captured."""
-        from .sharing import may_change, may_change_rows
-
         others = [step.function for step in self.steps[:start] + self.steps[start + own.length :]]
         others += [function for other in scope.operators if other is not self for function in other.functions()]
         return may_change(others, own.captured) or (self._may_repeat_a_value(start, own) and may_change_rows(others))

@@ -6,7 +6,7 @@ import builtins
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from .bytecode import Instruction, blocks_of
@@ -140,3 +140,19 @@ def on_summaries(function: Any, group: Path) -> tuple[Callable[[Any], Any], set[
 
 def _same(summary: Any) -> Any:
     return summary
+
+
+def only_calls(function: Any, target: Any) -> bool:
+    """Whether a function is `target`, or just returns what that makes of its argument and some constants."""
+    if type(function) is not FunctionType or function.__code__.co_argcount != 1:
+        return function is target
+    try:
+        steps = [step for block in blocks_of(function.__code__) for step in block.instructions if step.name != "null"]
+    except Declined:
+        return False
+    first, *others = [step for step in steps if step.name != "constant"]
+    callee = function.__globals__.get(first.argument) if first.name == "load_global" else None
+    if type(callee) is ModuleType and others[0].name == "attribute":
+        callee = vars(callee).get(others.pop(0).argument)
+    rest = [step.name.removesuffix("_with_names") for step in others]
+    return callee is target and rest == ["load", "call", "leave"] and others[0].argument == 0

@@ -214,7 +214,7 @@ def _operators(steps: list[RowStep | Operator], is_drained: bool = False) -> lis
             continue
         for operator in alike:
             last = operators[-1] if operators else None
-            if isinstance(last, MapPartition) and last.given and isinstance(operator, MapPartition):
+            if type(last) is MapPartition and last.given and type(operator) is MapPartition:
                 operators[-1] = last.then(operator)
             else:
                 operators.append(operator)

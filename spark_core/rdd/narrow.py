@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -9,9 +10,10 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from spark_core.execution.exchanges import Deal
-from spark_core.execution.operators import Enumerate, MapPartition
+from spark_core.execution.operators import Enumerate, MapPartition, ReadCsv
 from spark_core.execution.results import Count
 from spark_core.execution.transform import RowStep
+from spark_core.lambdas.accesses import only_calls
 
 from .core import RDDCore
 from .lineage import Cartesian, Regrouped, Union, Zip
@@ -60,6 +62,8 @@ class NarrowOperations(RDDCore):
         )
 
     def mapPartitions(self, f: PartitionFunction, preservesPartitioning: bool = False) -> RDD[Any]:
+        if "csv" in sys.modules and only_calls(f, sys.modules["csv"].reader):
+            return self._then(ReadCsv(f), preservesPartitioning)  # type: ignore[arg-type]
         return self._then(MapPartition(lambda _, rows: f(rows), "mapPartitions", f), preservesPartitioning)
 
     def mapPartitionsWithIndex(self, f: IndexedFunction, preservesPartitioning: bool = False) -> RDD[Any]:

@@ -18,6 +18,7 @@ from .decoding import repair_utf8, warn_not_utf8
 from .paths import FileSplit
 
 _BOM = b"\xef\xbb\xbf"
+_READ_BYTES = 2_000_000  # with a carried line, this fills one huge page
 _PEEKED_BYTES = 256 * 1024
 _LINE_ENDING = b"\r\n|\r|\n"
 
@@ -68,7 +69,7 @@ class TextLines(Source):
                 offset, carried = len(_BOM), b""
         is_last = False
         while not is_last:
-            room = max(BATCH_BYTES, len(carried))  # doubles while a line does not end
+            room = max(_READ_BYTES, len(carried))  # doubles while a line does not end
             text = Text(carried, room if remaining is None else min(room, remaining))
             size = text.fill(file)
             remaining = remaining and remaining - size
