@@ -19,28 +19,18 @@ ctypedef Status (*OnInts)(int64_t, int64_t, int64_t*) noexcept nogil
 ctypedef Status (*OnFloats)(double, double, double*) noexcept nogil
 ctypedef double (*Unary)(double) noexcept nogil
 
+ctypedef fused Number:
+    int64_t
+    double
+
 cdef volatile double TWO = 2  # or the C compiler would turn `pow` into a product
 cdef double TWO_TO_63 = 9223372036854775808.0
 
 
-cdef inline int each_int(Frame f, OnInts operation) noexcept nogil:
-    cdef const int64_t* a = ints(f.inputs[0])
-    cdef const int64_t* b = ints(f.inputs[1])
-    cdef int64_t* out = ints(f.outputs[0])
-    cdef int64_t i, length = f.length
-    cdef Status status
-    for i in range(length):
-        status = operation(a[i], b[i], out + i)
-        if status:
-            out[i] = 0
-            report(f, i, status)
-    return 0
-
-
-cdef inline int each_float(Frame f, OnFloats operation) noexcept nogil:
-    cdef const double* a = floats(f.inputs[0])
-    cdef const double* b = floats(f.inputs[1])
-    cdef double* out = floats(f.outputs[0])
+cdef inline int each_pair(Frame f, Status (*operation)(Number, Number, Number*) noexcept nogil) noexcept nogil:
+    cdef const Number* a = <Number*>f.inputs[0].data
+    cdef const Number* b = <Number*>f.inputs[1].data
+    cdef Number* out = <Number*>f.outputs[0].data
     cdef int64_t i, length = f.length
     cdef Status status
     for i in range(length):
@@ -110,19 +100,19 @@ cdef Status common_divisor(int64_t a, int64_t b, int64_t* out) noexcept nogil:
 
 
 cdef int add_ints(Frame f) except -1 nogil:
-    return each_int(f, add)
+    return each_pair[int64_t](f, add)
 
 
 cdef int subtract_ints(Frame f) except -1 nogil:
-    return each_int(f, subtract)
+    return each_pair[int64_t](f, subtract)
 
 
 cdef int multiply_ints(Frame f) except -1 nogil:
-    return each_int(f, multiply)
+    return each_pair[int64_t](f, multiply)
 
 
 cdef int combine_ints(Frame f) except -1 nogil:
-    return each_int(f, <OnInts>f.option)
+    return each_pair[int64_t](f, <OnInts>f.option)
 
 
 cdef int combine_bits(Frame f) except -1 nogil:
@@ -208,11 +198,11 @@ cdef Status power_floats(double a, double b, double* out) noexcept nogil:
 
 
 cdef int divide_floats(Frame f) except -1 nogil:
-    return each_float(f, divide)
+    return each_pair[double](f, divide)
 
 
 cdef int raise_floats(Frame f) except -1 nogil:
-    return each_float(f, power_floats)
+    return each_pair[double](f, power_floats)
 
 
 cdef int square_floats(Frame f) except -1 nogil:
@@ -240,7 +230,7 @@ cdef int square_floats(Frame f) except -1 nogil:
 
 
 cdef int apply_to_floats(Frame f) except -1 nogil:
-    return each_float(f, <OnFloats>f.option)
+    return each_pair[double](f, <OnFloats>f.option)
 
 
 cdef Status angle(double y, double x, double* out) noexcept nogil:

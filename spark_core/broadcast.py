@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import threading
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import IO, Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from spark_core._kernels.pickling import CodePickler, CodeUnpickler
+from spark_core.columnar.collecting import collector_paused
 from spark_core.errors import PySparkPicklingError, PySparkRuntimeError
 
 __all__ = ["Broadcast"]
@@ -46,14 +46,8 @@ class Broadcast(Generic[T]):
             raise PySparkPicklingError(f"The value to broadcast cannot be pickled: {error}") from error
 
     def load(self, file: IO[bytes]) -> T:
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            value: T = CodeUnpickler(file).load()
-        finally:
-            if collecting:
-                gc.enable()
-        return value
+        with collector_paused():
+            return CodeUnpickler(file).load()
 
     def load_from_path(self, path: str) -> T:
         with open(path, "rb") as file:

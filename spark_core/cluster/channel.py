@@ -1,12 +1,12 @@
 """Messages between the driver and a worker, over a pair of pipes."""
 
-import gc
 import pickle
 from contextlib import suppress
 from typing import Any
 
 from spark_core._kernels.definitions import add_definitions, definitions_since
 from spark_core._kernels.objects import Encoder
+from spark_core.columnar.collecting import collector_paused
 
 
 class Channel:
@@ -32,13 +32,8 @@ class Channel:
         add_definitions(pickle.loads(self._read(int.from_bytes(self._read(8)))))
         body = self._read(int.from_bytes(self._read(8)))
         self.received_bytes = len(body)
-        if len(body) < 1 << 16 or not gc.isenabled():
+        with collector_paused():
             return pickle.loads(body)
-        gc.disable()  # loading many rows would start one fruitless collection after another
-        try:
-            return pickle.loads(body)
-        finally:
-            gc.enable()
 
     def _read(self, size: int) -> bytes:
         data = self._incoming.read(size)
