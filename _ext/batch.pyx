@@ -109,9 +109,14 @@ cdef class Batch:
     def field(self, int position):
         """One field of a batch of structs."""
         require(self, STRUCT)
-        cdef int first = sum([child.width for child in self.shape.children[:position]])
         with cython.boundscheck(True):
-            return columns_from(self, first, self.shape.children[position])
+            return columns_from(self, self.shape.offsets[position], self.shape.children[position])
+
+    def relabel(self, Shape shape not None):
+        """The same columns under another shape, which must have the same layouts."""
+        if shape.width != self.shape.width:
+            raise TypeError(f"A batch of {self.shape} is no batch of {shape}.")
+        return wrap(shape, self.rows, self.owner)
 
     def present(self):
         """The values of an optional batch, with zeros in place of None."""

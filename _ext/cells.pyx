@@ -143,6 +143,17 @@ cdef int invert(Frame f) except -1 nogil:
     return 0
 
 
+cdef int combine_flags(Frame f) except -1 nogil:
+    cdef const uint8_t* a = flags(f.inputs[0])
+    cdef const uint8_t* b = flags(f.inputs[1])
+    cdef uint8_t* out = flags(f.outputs[0])
+    cdef int64_t i, length = f.length
+    cdef uint8_t either = f.option
+    for i in range(length):
+        out[i] = (a[i] & b[i]) | ((a[i] | b[i]) & either)
+    return 0
+
+
 cdef int fail_where(Frame f) except -1 nogil:
     cdef const uint8_t* condition = flags(f.inputs[0])
     cdef const uint8_t* found = <uint8_t*>memchr(condition, 1, f.length)
@@ -158,5 +169,7 @@ KERNELS = {
     "less": kernel(compare, LESS),
     "at_most": kernel(compare, AT_MOST),
     "not": kernel(invert),
+    "and": kernel(combine_flags, False),
+    "or": kernel(combine_flags, True),
     "fail_where": kernel(fail_where),
 }

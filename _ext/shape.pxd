@@ -29,6 +29,7 @@ cdef class Shape:
     cdef readonly tuple children
     cdef readonly object container
     cdef readonly tuple names
+    cdef readonly tuple offsets  # the first column of each child
     cdef readonly int width
     cdef readonly bint has_objects, has_floats, is_immutable
 

@@ -51,13 +51,16 @@ def intern_shape(int kind, tuple children, container, tuple names):
     shape.has_objects, shape.has_floats = kind == OBJECT, kind == FLOAT
     shape.is_immutable = kind != OBJECT and (container is None or issubclass(container, tuple))
     shape.node.children = <Node**>malloc(len(children) * sizeof(Node*))
+    offsets = []
     for position, child in enumerate(children):
+        offsets.append(shape.width)
         shape.node.children[position] = &child.node
         shape.has_objects |= child.has_objects
         shape.is_immutable &= child.is_immutable
         shape.has_floats |= child.has_floats
         if kind != LIST:
             shape.width += child.width
+    shape.offsets = tuple(offsets)
     shape.node.kind, shape.node.width, shape.node.count = shape.kind, shape.width, len(children)
     return known.setdefault(key, shape)
 

@@ -26,13 +26,13 @@ def _above_zero(number: int) -> int:
     return number
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
     if not text.strip().isdecimal():
         raise ValueError("expected a whole number above 0")
     return _above_zero(int(text))
 
 
-def _flag(text: str) -> bool:
+def parse_flag(text: str) -> bool:
     word = text.strip().lower()
     if word not in ("true", "false"):
         raise ValueError("expected true or false")
@@ -94,7 +94,7 @@ TABLE = (
         "default_parallelism",
         "spark.default.parallelism",
         Computed("the master's slots"),
-        _count,
+        parse_count,
         "The number of partitions when a call names none.",
     ),
     Setting(
@@ -108,10 +108,10 @@ TABLE = (
         "compile_functions",
         "spark.core.compileFunctions",
         "true",
-        _flag,
+        parse_flag,
         "Whether Python functions are compiled into kernels. With `false` they all run in CPython.",
     ),
-    Setting("batch_rows", "spark.core.batchRows", "65536", _count, "The most rows in one batch."),
+    Setting("batch_rows", "spark.core.batchRows", "65536", parse_count, "The most rows in one batch."),
     Setting(
         "split_bytes",
         "spark.hadoop.fs.local.block.size",
@@ -130,14 +130,14 @@ TABLE = (
         "recursive_input",
         "spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive",
         "false",
-        _flag,
+        parse_flag,
         "Whether reading a folder also reads the folders in it.",
     ),
     Setting(
         "ignore_empty_splits",
         "spark.hadoopRDD.ignoreEmptySplits",
         "true",
-        _flag,
+        parse_flag,
         "With `false`, an empty file gets a partition of its own.",
     ),
     Setting(
@@ -151,14 +151,14 @@ TABLE = (
         "validate_output",
         "spark.hadoop.validateOutputSpecs",
         "true",
-        _flag,
+        parse_flag,
         "With `false`, a save may go into an existing folder: it replaces parts of the same name and keeps the rest.",
     ),
     Setting(
         "mark_success",
         "spark.hadoop.mapreduce.fileoutputcommitter.marksuccessfuljobs",
         "true",
-        _flag,
+        parse_flag,
         "Whether a save writes `_SUCCESS`.",
     ),
 )

@@ -22,6 +22,7 @@ class Shape:
     children: tuple[Shape, ...]
     container: Any
     names: tuple[str, ...]
+    offsets: tuple[int, ...]
     width: int
     has_objects: bool
     has_floats: bool

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pickle import PicklingError
 
 from spark_core._kernels.interpreting import RECORD
-from spark_core.errors import JobFailed, Py4JJavaError
+from spark_core.errors import JobFailed, Py4JJavaError, PySparkException
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _RECORD_CHARACTERS = 500
@@ -27,7 +27,8 @@ class TaskFailure(Exception):
     def of(cls, error: BaseException) -> TaskFailure:
         errors = list(_causes(error))
         record = next((_shown(vars(error)[RECORD]) for error in errors if RECORD in vars(error)), None)
-        own = error if isinstance(error, Py4JJavaError) and RECORD not in vars(error) else None
+        is_ours = isinstance(error, Py4JJavaError) or (isinstance(error, PySparkException) and not _users(error))
+        own = error if is_ours and isinstance(error, Exception) and RECORD not in vars(error) else None
         return cls([(_frames(error), "".join(traceback.format_exception_only(error))) for error in errors], record, own)
 
     def as_error(self, place: str) -> Exception:
@@ -49,11 +50,18 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
 
 
-def _frames(error: BaseException) -> list[Frame]:
-    frames = [
+def _all_frames(error: BaseException) -> list[Frame]:
+    return [
         (frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in traceback.walk_tb(error.__traceback__)
     ]
-    users = [frame for frame in frames if not frame[0].startswith(_PACKAGE) and not frame[0].endswith(".pyx")]
+
+
+def _users(error: BaseException) -> list[Frame]:
+    return [frame for frame in _all_frames(error) if not frame[0].startswith(_PACKAGE) and not frame[0].endswith(".pyx")]
+
+
+def _frames(error: BaseException) -> list[Frame]:
+    frames, users = _all_frames(error), _users(error)
     # With no user's code and no record to blame the fault may be ours, and then our frames are what helps.
     return users if users or RECORD in vars(error) or isinstance(error, PicklingError) else frames[-3:]
 

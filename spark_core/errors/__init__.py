@@ -5,10 +5,14 @@ from typing import Any, Self
 
 __all__ = [
     "AnalysisException",
+    "ArithmeticException",
+    "ArrayIndexOutOfBoundsException",
     "CorruptFile",
+    "DateTimeException",
     "IllegalArgumentException",
     "JobCancelled",
     "JobFailed",
+    "NumberFormatException",
     "OutputExists",
     "ParseException",
     "PathNotFound",
@@ -24,6 +28,11 @@ __all__ = [
     "PySparkTypeError",
     "PySparkValueError",
     "PythonException",
+    "QueryExecutionException",
+    "SparkNoSuchElementException",
+    "SparkRuntimeException",
+    "SparkUpgradeException",
+    "TempTableAlreadyExistsException",
     "UnsupportedOperationException",
 ]
 
@@ -121,6 +130,42 @@ class IllegalArgumentException(PySparkException):
 
 class UnsupportedOperationException(PySparkException):
     """The engine refuses an operation on this data."""
+
+
+class ArithmeticException(PySparkException):
+    """A division by zero, or a number that its type cannot hold."""
+
+
+class ArrayIndexOutOfBoundsException(PySparkException):
+    """An array has no item at this position."""
+
+
+class DateTimeException(PySparkException):
+    """A text or some fields are no date or time."""
+
+
+class NumberFormatException(IllegalArgumentException):
+    """A text is no number."""
+
+
+class SparkRuntimeException(PySparkException):
+    """A query met a value that it cannot go on with."""
+
+
+class SparkUpgradeException(PySparkException):
+    """Releases of Spark disagree on the answer, so a setting must choose."""
+
+
+class SparkNoSuchElementException(PySparkException):
+    """A setting or an entry is not there."""
+
+
+class TempTableAlreadyExistsException(AnalysisException):
+    """A temporary view has this name already."""
+
+
+class QueryExecutionException(PySparkException):
+    """A query failed while it ran."""
 
 
 class PythonException(PySparkException):

@@ -33,6 +33,8 @@ EQUAL = declare("equal", None, BOOL, cheap=True)
 LESS = declare("less", None, BOOL, cheap=True)
 AT_MOST = declare("at_most", None, BOOL, cheap=True)
 NOT = declare("not", (BOOL,), BOOL, cheap=True)
+AND = declare("and", (BOOL, BOOL), BOOL, cheap=True)
+OR = declare("or", (BOOL, BOOL), BOOL, cheap=True)
 FAIL_WHERE = declare("fail_where", (BOOL,), NONE, may_fail=True)
 
 INT_ADD = declare("int.add", (INT, INT), INT, may_fail=True, cheap=True)

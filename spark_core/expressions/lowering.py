@@ -140,7 +140,7 @@ class Lowering:
             case Call() as call:
                 return self.call(CALL, call, expression.shape, scope)
             case Field(struct, position):
-                first = sum([child.width for child in struct.shape.children[:position]])
+                first = struct.shape.offsets[position]
                 return self.lower(struct, scope)[first : first + expression.shape.width]
             case If():
                 return self.choose(expression, scope)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from spark_core.columnar import Shape
@@ -13,6 +15,11 @@ if TYPE_CHECKING:
     from spark_core._kernels.kernel import Kernel
 
 FUNCTIONS: dict[str, Function] = {}
+
+
+def _declared(module: str, name: str) -> Function:
+    import_module(module)
+    return FUNCTIONS[name]
 
 
 class Function:
@@ -26,7 +33,7 @@ class Function:
     so it may also see rows that do not need it.
     """
 
-    __slots__ = ("is_cheap", "kernel", "may_fail", "name", "parameters", "raises", "result")
+    __slots__ = ("is_cheap", "kernel", "may_fail", "module", "name", "parameters", "raises", "result")
 
     def __init__(
         self,
@@ -44,6 +51,13 @@ class Function:
         self.name, self.parameters, self.result, self.kernel, self.raises = name, parameters, result, kernel, raises
         self.may_fail = may_fail or raises is not None
         self.is_cheap = cheap and raises is None
+        frame = sys._getframe(1)
+        while frame.f_code.co_name != "<module>" and frame.f_back:
+            frame = frame.f_back
+        self.module: str = frame.f_globals["__name__"]  # importing it declares the function in another process
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _declared, (self.module, self.name)
 
     def __repr__(self) -> str:
         return self.name

@@ -49,6 +49,14 @@ class Expression:
             node = _interned.setdefault(identity, node)
         return node
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = [getattr(self, name) for name in self.__match_args__]
+        if type(self) is Struct:
+            fields += self.shape.container, self.shape.names
+        elif type(self) in (Input, Variable, Constant, Zeros, Undefined, Relabel):
+            fields.append(self.shape)
+        return type(self), tuple(fields)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(repr(getattr(self, name)) for name in self.__match_args__)})"
 

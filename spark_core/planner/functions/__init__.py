@@ -1,0 +1,23 @@
+"""The built-in functions. A family's module is imported when a query first needs a name that no earlier one has."""
+
+from importlib import import_module
+
+from .registry import FUNCTIONS, Function
+
+# The most used come first.
+FAMILIES = ("logic", "comparisons", "arithmetic", "aggregates", "windows", "generators")
+
+
+def find_function(name: str) -> Function | None:
+    """`name` is in lower case."""
+    if name not in FUNCTIONS:
+        for family in FAMILIES:
+            import_module(f"{__name__}.{family}")
+            if name in FUNCTIONS:
+                break
+    return FUNCTIONS.get(name)
+
+
+def all_functions() -> dict[str, Function]:
+    find_function("")
+    return FUNCTIONS

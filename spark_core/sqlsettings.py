@@ -1,0 +1,152 @@
+"""The settings of a SQL session, which may change between queries."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from spark_core.errors import IllegalArgumentException
+from spark_core.settings import Computed, Setting, parse_count, parse_flag, parse_size
+
+
+def _system_zone() -> str:
+    named = os.environ.get("TZ", "").lstrip(":") or os.path.realpath("/etc/localtime")
+    zone = named.rpartition("zoneinfo/")[2]
+    return "UTC" if zone.startswith("/") else zone
+
+
+def _size_or_never(text: str) -> int:
+    return -1 if text.strip().startswith("-") else parse_size(text)
+
+
+def _one_of(*words: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.upper() not in words:
+            raise ValueError(f"expected one of {', '.join(words)}")
+        return text.upper()
+
+    return parse
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(name.strip() for name in text.split(","))
+
+
+SQL_TABLE = (
+    Setting(
+        "ansi",
+        "spark.sql.ansi.enabled",
+        "true",
+        parse_flag,
+        "Whether an overflow, a division by zero or a bad cast is an error. With `false` it wraps or gives null.",
+    ),
+    Setting(
+        "time_zone",
+        "spark.sql.session.timeZone",
+        Computed("the machine's zone", _system_zone),
+        str,
+        "The zone in which timestamps are read, shown and split into fields.",
+    ),
+    Setting("case_sensitive", "spark.sql.caseSensitive", "false", parse_flag, "Whether case tells names apart."),
+    Setting(
+        "time_parser",
+        "spark.sql.legacy.timeParserPolicy",
+        "CORRECTED",
+        _one_of("CORRECTED", "EXCEPTION", "LEGACY"),
+        "With `LEGACY`, date patterns are lenient and may use week-based letters.",
+    ),
+    Setting(
+        "shuffle_partitions",
+        "spark.sql.shuffle.partitions",
+        "200",
+        parse_count,
+        "The partitions after a shuffle; with adaptive execution, the most that there may be.",
+    ),
+    Setting(
+        "adaptive",
+        "spark.sql.adaptive.enabled",
+        "true",
+        parse_flag,
+        "Whether shuffled partitions are merged and split by their measured sizes.",
+    ),
+    Setting(
+        "advisory_bytes",
+        "spark.sql.adaptive.advisoryPartitionSizeInBytes",
+        "64m",
+        parse_size,
+        "The size that merging and splitting aim for.",
+    ),
+    Setting(
+        "broadcast_bytes",
+        "spark.sql.autoBroadcastJoinThreshold",
+        Computed("what one operator may hold, up to 256m"),
+        _size_or_never,
+        "A side of a join up to this size is held whole, and the other is not shuffled. -1 turns that off.",
+    ),
+    Setting(
+        "max_partition_bytes",
+        "spark.sql.files.maxPartitionBytes",
+        "128m",
+        parse_size,
+        "The most bytes of files in one partition.",
+    ),
+    Setting(
+        "open_cost_bytes",
+        "spark.sql.files.openCostInBytes",
+        "4m",
+        parse_size,
+        "What each file adds to the size of its partition.",
+    ),
+    Setting(
+        "compression_factor",
+        "spark.sql.sources.fileCompressionFactor",
+        "1.0",
+        float,
+        "Multiplies the size of files where the planner guesses the size of their rows.",
+    ),
+    Setting(
+        "recursion_levels",
+        "spark.sql.cteRecursionLevelLimit",
+        "100",
+        int,
+        "The most rounds of a recursive query. -1 is no limit.",
+    ),
+    Setting(
+        "excluded_rules",
+        "spark.sql.optimizer.excludedRules",
+        Computed("none", frozenset),
+        _names,
+        "Optimizer rules to leave out, by name and separated by commas. `*` is all of them.",
+    ),
+)
+
+
+class SqlSettings:
+    """The parsed values of `SQL_TABLE` at one moment. `pairs` has all of the session's keys as text."""
+
+    ansi: bool
+    time_zone: str
+    case_sensitive: bool
+    time_parser: str
+    shuffle_partitions: int
+    adaptive: bool
+    advisory_bytes: int
+    broadcast_bytes: int | None
+    max_partition_bytes: int
+    open_cost_bytes: int
+    compression_factor: float
+    recursion_levels: int
+    excluded_rules: frozenset[str]
+
+    def __init__(self, pairs: Mapping[str, str]) -> None:
+        self.pairs = dict(pairs)
+        self.__dict__.update((setting.attribute, _value(setting, pairs)) for setting in SQL_TABLE)
+
+
+def _value(setting: Setting, pairs: Mapping[str, str]) -> Any:
+    text = pairs.get(setting.key, setting.default)
+    try:
+        return text.compute() if isinstance(text, Computed) else setting.parse(text)
+    except ValueError as error:
+        raise IllegalArgumentException(
+            f"{setting.key} cannot be {text!r}: {error}.", "INVALID_CONF_VALUE.TYPE_MISMATCH"
+        ) from None
