@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
 
 from spark_core.datatypes import BOOLEAN, DataType
 from spark_core.errors.places import Place
 
 # What a term, or anything in it, is or does.
-MAY_RAISE, NONDETERMINISTIC, SEPARATE, AGGREGATE, WINDOW, SUBQUERY, OUTER, GENERATOR = (1 << bit for bit in range(8))
+MAY_RAISE, NONDETERMINISTIC, SEPARATE, AGGREGATE, WINDOW, SUBQUERY, GENERATOR = (1 << bit for bit in range(7))
 
 _interned: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _NO_ATTRIBUTES: frozenset[Attribute] = frozenset()
@@ -179,6 +179,15 @@ class Lambda(Term):
 
     def __repr__(self) -> str:
         return f"({', '.join(map(repr, self.variables))}) -> {self.children[0]}"
+
+
+class SortKey(NamedTuple):
+    term: Term
+    ascending: bool = True
+    nulls_first: bool = True
+
+    def __repr__(self) -> str:
+        return f"{self.term} {'ASC' if self.ascending else 'DESC'} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
 
 
 TRUE, FALSE = Literal(True, BOOLEAN), Literal(False, BOOLEAN)

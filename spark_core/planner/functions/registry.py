@@ -10,7 +10,7 @@ from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 from spark_core.sqlsettings import SqlSettings
 
-from ..terms import Lambda, Term
+from ..terms import Lambda, SortKey, Term
 
 
 class PendingLambda(Protocol):
@@ -25,7 +25,7 @@ class PendingLambda(Protocol):
 class Call:
     """A call as it was written, with its arguments typed."""
 
-    __slots__ = ("arguments", "lambdas", "name", "named", "names", "place", "settings")
+    __slots__ = ("arguments", "lambdas", "name", "named", "names", "place", "settings", "within")
 
     def __init__(
         self,
@@ -37,10 +37,11 @@ class Call:
         lambdas: Sequence[PendingLambda] = (),
         named: dict[str, Term] | None = None,
         names: Callable[[], list[str | None]] = list,
+        within: Sequence[SortKey] = (),
     ) -> None:
         """`names` gives the name of each argument that is a column, a field or an alias, for `struct` and its kin."""
         self.name, self.arguments, self.settings, self.place = name, arguments, settings, place
-        self.lambdas, self.named, self.names = lambdas, named or {}, names
+        self.lambdas, self.named, self.names, self.within = lambdas, named or {}, names, within
 
     def error(self, message: str, condition: str) -> AnalysisException:
         return AnalysisException(at(self.place, message), condition)
@@ -67,17 +68,18 @@ def as_written(name: str, arguments: list[str]) -> str:
 class Function(NamedTuple):
     bind: Binder  # checks and coerces the arguments
     display: Display = as_written  # names the column that it gives
+    is_aggregate: bool = False
 
 
 FUNCTIONS: dict[str, Function] = {}
 
 
-def function(*names: str, display: Display = as_written) -> Callable[[B], B]:
+def function(*names: str, display: Display = as_written, is_aggregate: bool = False) -> Callable[[B], B]:
     def declare(bind: B) -> B:
         for name in names:
             if name in FUNCTIONS:
                 raise ValueError(f"The function {name} is declared twice.")
-            FUNCTIONS[name] = Function(bind, display)
+            FUNCTIONS[name] = Function(bind, display, is_aggregate)
         return bind
 
     return declare
