@@ -15,6 +15,7 @@ cdef bint scale_and_round(double value, int places, double* out) noexcept nogil
 cdef Status read_int(const char* data, int64_t length, int64_t* out) noexcept nogil
 cdef Status read_float(const char* data, int64_t length, double* out) noexcept nogil
 cdef int write_digits(uint64_t value, int at_least, char* out) noexcept nogil
+cdef bint shortest_digits(double value, uint64_t* digits, int* exponent) noexcept nogil
 cdef int write_shortest(double value, char* out) noexcept nogil
 cdef int write_fixed(double value, int places, char* out) noexcept nogil
 

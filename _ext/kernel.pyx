@@ -20,6 +20,11 @@ cdef class Kernel:
         f.option = self.option
         return self.routine(f)
 
+    def with_option(self, *parts):
+        """The same routine with another option: one number, or several that take a byte each."""
+        packed = sum([(part & 255) << 8 * i for i, part in enumerate(parts)])
+        return kernel(self.routine, parts[0] if len(parts) == 1 else packed)
+
 
 cdef Kernel kernel(Routine routine, int64_t option=0):
     cdef Kernel made = Kernel.__new__(Kernel)
