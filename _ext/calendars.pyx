@@ -169,7 +169,7 @@ cdef class Transitions:
             half = count // 2
             first += half if self.moments[first + half - 1] <= moment else 0
             count -= half
-        return self.offsets[first + (count and self.moments[first] <= moment)]
+        return self.offsets[first + (count > 0 and self.moments[first] <= moment)]
 
 
 @cython.final

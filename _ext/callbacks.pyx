@@ -67,7 +67,7 @@ cdef class Callback(Kernel):
         cdef int64_t i, count = 0
         for i in range(f.length):
             positions[count] = i
-            count += (not own.failed or own.failed[i]) and is_wanted(scope, i)
+            count += (not own.failed or own.failed[i] != 0) and is_wanted(scope, i)
         if count:
             with gil:
                 self.patch(f, positions, count)

@@ -2,12 +2,13 @@
 
 cimport cython
 from libc.math cimport log, sqrt
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from .batch cimport wrap
 from .memory cimport Arena
-from .rows cimport FLOATS, INTS, Rows, new_column, new_rows
-from .shape cimport FLOAT, INT, scalar
+from .rows cimport FLOATS, INTS, VIEWS, Rows, new_column, new_rows
+from .shape cimport FLOAT, INT, STR, scalar
+from .views cimport View, point_view
 
 
 @cython.final
@@ -62,3 +63,26 @@ def progression(int64_t first, int64_t step, int64_t count):
     for i in range(count):
         out[i] = first + i * step
     return wrap(scalar(INT), rows, arena)
+
+
+def uuids(bytes noise not None):
+    """One of version 4 from each 16 bytes."""
+    cdef const char* layout = b"xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx"
+    cdef const char* digits = b"0123456789abcdef"
+    cdef const uint8_t* data = noise
+    cdef Arena arena = Arena()
+    cdef Rows* rows = new_rows(len(noise) // 16, 1, arena)
+    cdef View* out = <View*>new_column(rows.columns, VIEWS, rows.length, arena)
+    cdef char* text = <char*>arena.allocate(36 * rows.length)
+    cdef int64_t i, at, used = 0
+    cdef int value
+    with nogil:
+        for i in range(rows.length):
+            for at in range(36):
+                text[at] = c'-'
+                if layout[at] != c'-':
+                    value, used = data[used // 2] >> 4 * (used & 1) & 15, used + 1
+                    text[at] = digits[value if layout[at] == c'x' else 8 | value & 3 if layout[at] == c'y' else 4]
+            point_view(out + i, text, 36)
+            text += 36
+    return wrap(scalar(STR), rows, arena)

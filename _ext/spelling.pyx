@@ -178,7 +178,7 @@ cdef int digits_of_single(double positive, uint64_t* digits) noexcept nogil:
     for count in range(2 if positive < 1.2e-38 else 6, 10):
         exponent = lead - count + 1
         digits[0] = <uint64_t>floor(positive * to_double(1, exponent) + 0.5)
-        digits[0] -= digits[0] & 1 and digits[0] - positive * to_double(1, exponent) == 0.5
+        digits[0] -= digits[0] & 1 == 1 and digits[0] - positive * to_double(1, exponent) == 0.5
         if <float>to_double(digits[0], -exponent) == positive:
             break
     return exponent
@@ -218,7 +218,7 @@ cdef int write_doubles(Frame f) except -1 nogil:
     for i in range(f.length):
         out = reserve_text(f, &writer, MAX_NUMERAL)
         out[0] = c'-'
-        out += signbit(values[i]) and not isnan(values[i])
+        out += signbit(values[i]) != 0 and not isnan(values[i])
         out += write_double(fabs(values[i]), f.option, out)
         set_text_aside(&writer, views(f.outputs[0]) + i, out - writer.cursor)
     finish_texts(views(f.outputs[0]), f.length)

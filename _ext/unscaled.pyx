@@ -151,7 +151,7 @@ cdef inline bint divide(int128 a, int128 b, int left, int right, int rounds, int
     cdef uint128 quotient, rest, size = magnitude(b)
     if not b or not long_division(magnitude(a), left, &size, right, &quotient, &rest):
         return False
-    return signed_if_fits(quotient + (rounds and rest >= size - rest), (a < 0) != (b < 0), precision, out)
+    return signed_if_fits(quotient + (rounds != 0 and rest >= size - rest), (a < 0) != (b < 0), precision, out)
 
 
 cdef inline bint remainder(

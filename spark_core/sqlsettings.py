@@ -55,6 +55,20 @@ SQL_TABLE = (
         "With `LEGACY`, date patterns are lenient and may use week-based letters.",
     ),
     Setting(
+        "precision_loss",
+        "spark.sql.decimalOperations.allowPrecisionLoss",
+        "true",
+        parse_flag,
+        "Whether a decimal result of more than 38 digits gives up places after the point, down to six.",
+    ),
+    Setting(
+        "repeated_map_keys",
+        "spark.sql.mapKeyDedupPolicy",
+        "EXCEPTION",
+        _one_of("EXCEPTION", "LAST_WIN"),
+        "Whether a key that a map is given twice is an error, or keeps its last value.",
+    ),
+    Setting(
         "shuffle_partitions",
         "spark.sql.shuffle.partitions",
         "200",
@@ -127,6 +141,8 @@ class SqlSettings:
     time_zone: str
     case_sensitive: bool
     time_parser: str
+    precision_loss: bool
+    repeated_map_keys: str
     shuffle_partitions: int
     adaptive: bool
     advisory_bytes: int

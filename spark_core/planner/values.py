@@ -18,10 +18,13 @@ from spark_core.expressions.tree import (
     TRUE,
     Constant,
     Expression,
+    FlatMap,
     IsPresent,
+    ListOf,
     Present,
     Relabel,
     Struct,
+    Variable,
     Zeros,
 )
 
@@ -87,6 +90,12 @@ def only_where(flag: Expression, value: Expression) -> Expression:
 
 def where_present(values: Sequence[Expression], compute: Callable[..., Expression]) -> Expression:
     return only_where(all_of([is_present(value) for value in values]), compute(*map(present, values)))
+
+
+def map_items(items: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    item = Variable(items.shape.children[0])
+    changed = change(item)
+    return items if changed is item else FlatMap(items, item, ListOf((changed,)))
 
 
 def constant(value: Any, kind: DataType) -> Expression:

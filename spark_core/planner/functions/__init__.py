@@ -5,7 +5,7 @@ from importlib import import_module
 from .registry import FUNCTIONS, Function
 
 # The most used come first.
-FAMILIES = ("logic", "comparisons", "arithmetic", "aggregates", "windows", "generators")
+FAMILIES = ("logic", "comparisons", "arithmetic", "aggregates", "nested", "windows", "generators", "hashes", "randoms")
 
 
 def find_function(name: str) -> Function | None:

@@ -1,0 +1,116 @@
+"""The functions that depend on a row's place in its partition."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from spark_core import datatypes as t
+from spark_core._kernels.draws import XorShift, progression, uuids
+from spark_core.columnar import Batch, pack, unpack
+from spark_core.execution.columns import ColumnMaker
+from spark_core.execution.pipeline import Scope
+from spark_core.expressions import compile_value
+from spark_core.expressions.sql.numbers import whole, wrap_number
+from spark_core.expressions.tree import FLOAT, INT, STR, Input, Struct
+
+from ..terms import Apply, Operation, Term
+from .coercion import constant_value, unexpected
+from .declaring import composed
+from .failing import not_built
+from .hashes import HASH
+from .registry import Call
+
+_SCRAMBLING_SEED = 0x3C074A61
+_ROW_BITS = 33  # of an id; its partition is above them
+
+
+def _scrambled(seed: int) -> int:
+    """The state that Spark starts from: two Murmur3 hashes of the seed's bytes, high byte first."""
+    value = Input(0, INT)
+    low = HASH(whole(_SCRAMBLING_SEED), value, constants=(INT, b"l", False))
+    words = Struct((HASH(low, value, constants=(INT, b"l", False)), low))
+    swapped = int.from_bytes(wrap_number(seed).to_bytes(8, "big", signed=True), "little", signed=True)
+    ((high_word, low_word),) = unpack(compile_value(words, INT).run(pack([swapped]))[0])
+    return high_word % 2**32 << 32 | low_word % 2**32
+
+
+class _Draws(ColumnMaker):
+    shape = FLOAT
+
+    def __init__(self, seed: int, is_normal: bool) -> None:
+        self.seed, self.is_normal = seed, is_normal
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        generator = XorShift(_scrambled(self.seed + partition))
+        return lambda batch: generator.draw(len(batch), self.is_normal)
+
+
+class _Uuids(ColumnMaker):
+    shape = STR
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        from random import Random
+
+        generator = Random(f"{self.seed} {partition}")
+        return lambda batch: uuids(generator.randbytes(16 * len(batch)))
+
+
+class _Positions(ColumnMaker):
+    shape = INT
+
+    def __init__(self, counts_rows: bool) -> None:
+        self.counts_rows = counts_rows
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        step = int(self.counts_rows)
+        first = partition << _ROW_BITS * step
+
+        def number(batch: Batch) -> Batch:
+            nonlocal first
+            first += step * len(batch)
+            return progression(first - step * len(batch), step, len(batch))
+
+        return number
+
+
+def _separate(name: str, make: Callable[[Apply], ColumnMaker]) -> Operation:
+    return Operation(name, lambda term, *_: make(term), deterministic=False, separate=True)
+
+
+# The options of these are their seeds.
+RAND = _separate("rand", lambda term: _Draws(term.options, False))
+_RANDN = _separate("randn", lambda term: _Draws(term.options, True))
+_UUID = _separate("uuid", lambda term: _Uuids(term.options))
+_ROW_ID = _separate("monotonically_increasing_id", lambda _: _Positions(True))
+_PARTITION_ID = _separate("spark_partition_id", lambda _: _Positions(False))
+
+
+def _seed(call: Call) -> int:
+    if not call.arguments:
+        return int.from_bytes(os.urandom(8), signed=True)
+    (seed,) = call.arguments
+    if not seed.is_constant:
+        raise call.error(f"The seed of `{call.name}` must be a constant.", "SEED_EXPRESSION_IS_UNFOLDABLE")
+    if seed.type not in (t.INTEGER, t.LONG, t.NULL):
+        raise unexpected(call, 0, t.INTEGER, t.LONG)
+    return constant_value(seed) or 0
+
+
+@composed("rand random randn", 0, 1)
+def _rand(call: Call, *_: Term) -> Term:
+    return Apply(_RANDN if call.name == "randn" else RAND, (), t.DOUBLE, options=_seed(call))
+
+
+@composed("uuid", 0, 1)
+def _uuid(call: Call, *seed: Term) -> Term:
+    if seed:
+        raise not_built("Spark's values for `uuid` with a seed", call.place)
+    return Apply(_UUID, (), t.STRING, options=_seed(call))
+
+
+composed("monotonically_increasing_id", 0)(lambda _: Apply(_ROW_ID, (), t.LONG))
+composed("spark_partition_id", 0, display=lambda *_: "SPARK_PARTITION_ID()")(lambda _: Apply(_PARTITION_ID, (), t.INTEGER))

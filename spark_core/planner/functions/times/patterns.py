@@ -1,0 +1,131 @@
+"""Spark's patterns of dates and times, as steps for the kernels that write and read them."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+
+from spark_core.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
+from spark_core.expressions.sql import numbers as n
+from spark_core.expressions.sql.times import WRITE
+from spark_core.expressions.tree import Expression
+
+from ..failing import not_built
+from .local import clock_of, day_of, offset_at
+
+Step = tuple[str, int]  # a letter and its count, or a quote and a byte
+_LITERAL = "'"
+# How often each letter may be repeated.
+_COUNTS = {
+    **dict.fromkeys("GMLEQq", range(1, 5)),
+    **dict.fromkeys("dHhKkms", range(1, 3)),
+    **dict.fromkeys("XxZ", range(1, 6)),
+    "y": range(1, 7), "D": range(1, 4), "F": (1,), "a": (1,), "S": range(1, 10), "V": (2,), "z": range(1, 5),
+    "O": (1, 4),
+}  # fmt: skip
+_WEEK_LETTERS, _ONLY_WRITTEN = "YWwu", "EFqQ"
+_LEGACY_LETTERS = "GyYMLwWDdFEuaHkKhmsSzZX"
+
+
+def _steps(pattern: str) -> Iterator[Step]:
+    parts = pattern.split("'")
+    if len(parts) % 2 == 0:
+        raise ValueError("a quote is not closed")
+    for position, part in enumerate(parts):
+        if not part and 0 < position < len(parts) - 1:
+            # Two quotes stand for one. Inside quoted text they have split it.
+            is_whole = position % 2 == 0 or (parts[position - 1] or position == 1) and (
+                parts[position + 1] or position == len(parts) - 2
+            )  # fmt: skip
+            yield from [(_LITERAL, ord("'"))] * bool(is_whole)
+        for letter, run in groupby(part):
+            count = len(list(run))
+            if position % 2 == 0 and letter.isascii() and letter.isalpha():
+                yield letter, count
+            elif position % 2 == 0 and letter in "[]{}#":
+                yield from [(letter, 1)] * count
+            else:
+                yield from [(_LITERAL, byte) for byte in letter.encode() * count]
+
+
+def _refusal(pattern: str, letter: str, count: int, is_read: bool) -> Exception | None:
+    start = f"The pattern {pattern!r} cannot have {letter * count!r}"
+    legacy = " Setting spark.sql.legacy.timeParserPolicy to LEGACY allows it."
+    if letter in _WEEK_LETTERS:
+        condition = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
+        return SparkUpgradeException(f"{start}: it counts by weeks, where `y` and `d` do not.{legacy}", condition)
+    if count in _COUNTS.get(letter, ()) and not (is_read and letter in _ONLY_WRITTEN):
+        return None
+    if letter in _LEGACY_LETTERS and letter != "X":
+        condition = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+        return SparkUpgradeException(f"{start}.{legacy}", condition)
+    if letter in "ABnNpqQ" and count <= 4:
+        return IllegalArgumentException(f"{start}.", "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER")
+    return SparkRuntimeException(f"{start}.", "INVALID_DATETIME_PATTERN.WITH_SUGGESTION")
+
+
+def _checked_steps(pattern: str, is_read: bool, is_legacy: bool) -> list[Step]:
+    try:
+        steps = list(_steps(pattern))
+    except ValueError as error:
+        condition = "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+        raise SparkRuntimeException(f"In the pattern {pattern!r}, {error}.", condition) from None
+    if is_legacy:
+        return [_legacy_step(letter, count, is_read) for letter, count in steps]
+    depth = 0
+    for letter, count in steps:
+        depth += (letter == "[") - (letter == "]")
+        if (depth < 0 or letter not in "'[]") and (refusal := _refusal(pattern, letter, count, is_read)):
+            raise refusal
+    has_era = any(letter == "G" for letter, _ in steps)
+    return [("e" if has_era and letter == "y" else letter, count) for letter, count in steps]
+
+
+def _legacy_step(letter: str, count: int, is_read: bool) -> Step:
+    if letter == _LITERAL:
+        return letter, count
+    if not letter.isalpha():
+        return _LITERAL, ord(letter)
+    if letter not in _LEGACY_LETTERS:
+        raise IllegalArgumentException(f"No pattern has the letter {letter!r}.")
+    if (letter == "S" and count != 3) or (is_read and (letter in _WEEK_LETTERS + "F" or (letter, count) == ("y", 2))):
+        raise not_built(f"{letter * count!r} in the legacy parser's patterns")
+    return letter, min(count, {"Z": 1, "G": 1, "M": 4, "L": 4, "E": 4}.get(letter, 9))
+
+
+def _is_number(letter: str, count: int) -> bool:
+    return letter in "dDHhKkmsS" or (letter in "MLye" and count <= 2)
+
+
+def _encoded(steps: list[Step]) -> bytes:
+    """A number of varying width leaves the digits that the numbers of fixed width after it need."""
+    code, reserved = [], 0
+    for letter, count in reversed(steps):
+        code.append(bytes((ord(letter), count, min(reserved, 255))))
+        reserved = reserved + count if _is_number(letter, count) or letter in "ye" else 0
+    return b"".join(reversed(code))
+
+
+@lru_cache(maxsize=256)
+def reading_code(pattern: str, is_legacy: bool) -> bytes:
+    return _encoded(_checked_steps(pattern, True, is_legacy))
+
+
+@lru_cache(maxsize=256)
+def writing_code(pattern: str, is_legacy: bool, zone: str) -> bytes:
+    steps: list[Step] = []
+    for letter, count in _checked_steps(pattern, False, is_legacy):
+        if letter == "z" and (zone != "UTC" or count == 4):
+            raise not_built("the names of time zones, for the pattern letter `z`,")
+        steps += [(_LITERAL, byte) for byte in zone.encode()] if letter in "Vz" else [(letter, count)]
+    return _encoded(steps)
+
+
+DATE_CODE = _encoded(list(_steps("yyyy-MM-dd")))
+CLOCK_CODE = _encoded(list(_steps("HH:mm:ssf")))
+TIMESTAMP_CODE = _encoded(list(_steps("yyyy-MM-dd HH:mm:ssf")))
+
+
+def written(instant: Expression, code: bytes, zone: str) -> Expression:
+    offset = offset_at(instant, zone)
+    local = n.add(instant, offset)
+    return WRITE(day_of(local), clock_of(local), offset, constants=(code,))
