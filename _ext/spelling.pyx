@@ -20,7 +20,7 @@ from .views cimport View, view_data
 
 cdef enum:
     MAX_NUMERAL = 64
-    MAX_EXPONENT = 1 << 31
+    MAX_EXPONENT = 2147483647
 
 
 cdef bint read_integer(Cursor text, bint drops_fraction, int64_t* out) noexcept nogil:
