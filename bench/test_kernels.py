@@ -16,10 +16,15 @@ from spark_core._kernels.sorting import range_buckets, sort_order
 from spark_core._kernels.states import States
 from spark_core._kernels.table import KeyTable
 from spark_core.columnar import pack, unpack, zip_batches
-from spark_core.columnar.arrow import from_arrow
 from spark_core.columnar.streams import slices_of
+from spark_core.datatypes.arrow_values import from_arrow_column, from_arrow_type
 from spark_core.lambdas import Step, compile_chain
 from spark_core.lambdas.reducers import builtin_reduction
+
+
+def from_arrow(array):
+    return from_arrow_column(array, from_arrow_type(array.type))
+
 
 ROWS, BATCH, KEYS, BUCKETS = 1 << 20, 1 << 16, 50_000, 256
 random = np.random.default_rng(1)

@@ -229,16 +229,15 @@ class AnsiIntervalType(_Converted, AtomicType):
     _units: ClassVar[tuple[str, ...]]
 
     def __init__(self, startField: int | None = None, endField: int | None = None) -> None:
-        if startField is None and endField is None:
-            startField, endField = 0, len(self._units) - 1
-        elif endField is None:
-            endField = startField
         known = range(len(self._units))
-        if startField is None or endField is None or startField not in known or endField not in known:
+        first, last = startField, startField if endField is None else endField
+        if last is None:
+            first, last = known[0], known[-1]
+        if first is None or first not in known or last not in known:
             raise PySparkRuntimeError(
                 f"An interval cannot run from the field {startField} to {endField}.", "INVALID_INTERVAL_CASTING"
             )
-        self.startField, self.endField = startField, endField
+        self.startField, self.endField = first, last
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.startField}, {self.endField})"
@@ -294,7 +293,7 @@ class VariantVal:
         raise PySparkNotImplementedError("spark-core cannot decode a variant yet.", "NOT_IMPLEMENTED")
 
     @classmethod
-    def parseJson(cls, json_str: str) -> VariantVal:
+    def parseJson(cls, json_str: str) -> VariantVal:  # noqa: ARG003
         raise PySparkNotImplementedError("spark-core cannot encode a variant yet.", "NOT_IMPLEMENTED")
 
 

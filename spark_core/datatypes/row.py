@@ -52,7 +52,7 @@ class Row(tuple[Any, ...]):
     def __setattr__(self, name: str, value: Any) -> None:
         if name != "__fields__":
             raise PySparkRuntimeError("A Row cannot be changed.", "READ_ONLY")
-        vars(self)[name] = value
+        super().__setattr__("__dict__", {name: value})  # collected rows share one dict
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (named_row, (self.__fields__, tuple(self))) if "__fields__" in vars(self) else (Row, tuple(self))

@@ -19,7 +19,20 @@ A whole column is optional only if it may hold a null, whatever its schema says.
 
 from typing import Any
 
-from spark_core.columnar import Batch, Kind, Shape, list_of, optional, pack, scalar, struct_of, unpack, widen
+from spark_core.columnar import (
+    Batch,
+    Kind,
+    Shape,
+    list_of,
+    optional,
+    pack,
+    scalar,
+    struct_of,
+    unpack,
+    widen,
+    zeros,
+    zip_batches,
+)
 
 from .types import (
     ArrayType,
@@ -92,3 +105,23 @@ def first_stored(batch: Batch, kind: DataType) -> Any:
     """The first value of a column, as a literal holds it: a long decimal that stands alone is one number."""
     (value,) = unpack(batch.slice(0, 1))
     return join_wide(value) if isinstance(kind, DecimalType) and type(value) is tuple else value
+
+
+def present(column: Batch) -> Batch:
+    """A column's values, with zeros in place of nulls, whether or not it is optional."""
+    return column.present() if column.shape.kind == Kind.OPTIONAL else column
+
+
+def flags_of(column: Batch) -> Batch:
+    """Where an optional column is not null."""
+    return column.relabel(struct_of((_BOOL, column.shape.children[0]))).field(0)
+
+
+def with_flags(values: Batch, flags: Batch) -> Batch:
+    """An optional column, of values that are zeros already where their flag is not set."""
+    return zip_batches([flags, values]).relabel(optional(values.shape))
+
+
+def zip_columns(columns: list[Batch], length: int) -> Batch:
+    """A struct of any number of columns."""
+    return zip_batches(columns) if columns else zeros(struct_of(()), length)

@@ -57,7 +57,7 @@ def list_files(
     """
     files: list[InputFile] = []
     for item in _split_alternatives(os.fspath(pattern)):
-        for path in _matches(item):
+        for path in matches(item):
             status = os.stat(path)
             if stat.S_ISDIR(status.st_mode):
                 files += _folder_files(path, settings.recursive_input, skip_subfolders)
@@ -85,7 +85,8 @@ def _folder_files(folder: str, recursive: bool, skip_subfolders: bool) -> Iterat
             )
 
 
-def _matches(item: str) -> list[str]:
+def matches(item: str) -> list[str]:
+    """The files and folders that one path or glob names."""
     text = _without_scheme(item)
     # The working folder is no part of the pattern, whatever characters its name has.
     root = os.sep if os.path.isabs(text) else os.getcwd()
@@ -134,17 +135,25 @@ def _glob(root: str, names: Sequence[str]) -> list[str]:
     paths = [root]
     for name in filter(None, names):
         if re.search(r"[*?\[\\]", name):
-            import fnmatch
-
-            shell_pattern = re.sub(r"\\(.)|\[\^", _as_shell_pattern, name)
             paths = [
                 os.path.join(folder, match)
                 for folder in filter(os.path.isdir, paths)
-                for match in fnmatch.filter(os.listdir(folder), shell_pattern)
+                for match in os.listdir(folder)
+                if _fits(match, name)
             ]
         else:
             paths = [os.path.normpath(os.path.join(folder, name)) for folder in paths]
     return list(filter(os.path.exists, paths))
+
+
+def name_matches(name: str, pattern: str) -> bool:
+    return any(_fits(name, choice) for choice in _expand_braces(pattern))
+
+
+def _fits(name: str, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, re.sub(r"\\(.)|\[\^", _as_shell_pattern, pattern))
 
 
 def _as_shell_pattern(match: re.Match[str]) -> str:

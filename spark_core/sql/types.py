@@ -1,28 +1,33 @@
-"""The types of columns, and `Row`."""
+"""The types of columns, and `Row`. As in PySpark, the base classes are here too, though not in `__all__`."""
 
-from spark_core.datatypes import AnsiIntervalType as AnsiIntervalType
-from spark_core.datatypes import AnyTimeType as AnyTimeType
-from spark_core.datatypes import (
+from spark_core.datatypes import (  # noqa: F401
+    AnsiIntervalType,
+    AnyTimeType,
     ArrayType,
+    AtomicType,
     BinaryType,
     BooleanType,
     ByteType,
     CalendarIntervalType,
     CharType,
     DataType,
+    DatetimeType,
     DateType,
     DayTimeIntervalType,
     DecimalType,
     DoubleType,
     FloatType,
+    FractionalType,
     Geography,
     GeographyType,
     Geometry,
     GeometryType,
     IntegerType,
+    IntegralType,
     LongType,
     MapType,
     NullType,
+    NumericType,
     Row,
     ShortType,
     StringType,
@@ -31,17 +36,12 @@ from spark_core.datatypes import (
     TimestampNTZType,
     TimestampType,
     TimeType,
+    UserDefinedType,
     VarcharType,
     VariantType,
     VariantVal,
     YearMonthIntervalType,
 )
-from spark_core.datatypes import AtomicType as AtomicType
-from spark_core.datatypes import DatetimeType as DatetimeType
-from spark_core.datatypes import FractionalType as FractionalType
-from spark_core.datatypes import IntegralType as IntegralType
-from spark_core.datatypes import NumericType as NumericType
-from spark_core.datatypes import UserDefinedType as UserDefinedType
 from spark_core.datatypes.row import named_row
 
 __all__ = [

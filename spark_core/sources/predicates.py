@@ -1,0 +1,36 @@
+"""Predicates and bounds, as scans apply them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from spark_core._kernels.evaluator import Program
+from spark_core.columnar import Batch, Shape
+from spark_core.errors import QueryExecutionException
+from spark_core.expressions.lowering import compile_value
+
+from .tables import Predicate
+
+
+class Test:
+    """A predicate that all tasks of a scan share. It is compiled once in each process that runs it."""
+
+    def __init__(self, predicate: Predicate, shape: Shape) -> None:
+        self.predicate, self.shape = predicate, shape
+        self._program: Program | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Test, (self.predicate, self.shape)
+
+    def flags(self, batch: Batch) -> Batch:
+        if self._program is None:
+            self._program = compile_value(self.predicate.condition, self.shape)
+        flags, failed, _ = self._program.run(batch)
+        if len(failed):
+            raise QueryExecutionException(f"A scan was given a test that can fail: {self.predicate.condition}")
+        return flags
+
+
+def may_overlap(low: Any, high: Any, least: Any, greatest: Any) -> bool:
+    """Whether values from `least` to `greatest` may lie in `low..high`, whose ends may be open."""
+    return not ((low is not None and greatest < low) or (high is not None and least > high))
