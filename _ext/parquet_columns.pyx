@@ -165,7 +165,7 @@ cdef class FlatColumn:
     ):
         self.leaf, self.is_unsigned, self.factor, self.shape = leaf, is_unsigned, factor, shape
         self.is_optional = shape.kind == OPTIONAL
-        cdef Kind kind = shape.children[0].kind if self.is_optional else shape.kind
+        cdef Kind kind = (<Shape>shape.children[0] if self.is_optional else shape).kind
         self.layout = FLAGS if kind == BOOL else VIEWS if kind in (STR, BYTES) else INTS
         if kind == Kind.FLOAT:
             self.layout = FLOATS

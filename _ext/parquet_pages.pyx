@@ -311,7 +311,8 @@ cdef class Pages:
     cdef int load(self, Page page) except -1 nogil:
         if page.is_loaded:
             return 0
-        if (<PyObject*>page.body).ob_refcnt > 1:  # a batch still has views of what it held before
+        # A batch may still have views of what it held before.
+        if (<PyObject*>page.body).ob_refcnt > 1 or page.repaired is not None:
             with gil:
                 page.body, page.text, page.repaired = Buffer(), Buffer(), None
         cdef const uint8_t* body = self.read_body(page)
@@ -379,6 +380,8 @@ cdef class Pages:
         elif encoding == DELTA_BINARY_PACKED and self.physical in (INT32, INT64):
             read_deltas(&c, count, self.size, page.values)
         elif encoding == BYTE_STREAM_SPLIT and self.physical != BOOLEAN:
+            page.text.reserve((count + 1) * self.size, 0)  # views may point into these, and keep `text` alive
+            page.values = page.text.data
             join_streams(span.data, count, self.size, <uint8_t*>page.values)
         elif encoding == DELTA_BYTE_ARRAY and self.physical == FIXED_LEN_BYTE_ARRAY:
             page.decoded.reserve(count * sizeof(View), 0)

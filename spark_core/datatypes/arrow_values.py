@@ -41,7 +41,7 @@ _VARIANT_PARTS = StructType([StructField("value", BINARY), StructField("metadata
 
 
 def _view(buffer: Any, code: str = "B") -> memoryview:
-    data = memoryview(buffer or b"").cast("B")
+    data = memoryview(buffer or bytearray()).cast("B")
     size = {"b": 1, "B": 1, "h": 2, "i": 4, "f": 4}.get(code, 8)
     return data[: len(data) - len(data) % size].cast(code)  # type: ignore[call-overload]
 

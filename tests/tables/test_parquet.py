@@ -223,7 +223,7 @@ def test_damage_gives_an_error_that_names_the_file_or_goes_unseen(tmp_path, writ
         try:
             table = opened(path)
             is_intact = table.schema.names[1:2] == ["i8"] and table.schema[1].dataType.simpleString() == "tinyint"
-            for tests, bounds in [([], [])] + [([between(table, 1, 0, 20)], [Bounds(1, 0, 20)])] if is_intact else []:
+            for tests, bounds in [([], []), ([between(table, 1, 0, 20)], [Bounds(1, 0, 20)])] if is_intact else []:
                 for source in table.scan(range(len(table.schema)), tests, bounds, 1):
                     read(source)
         except PySparkException as error:
