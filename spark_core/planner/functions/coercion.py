@@ -30,7 +30,7 @@ from .kinds import (
 from .registry import Call
 
 __all__ = [
-    "ANY", "INTEGRAL", "NUMERIC", "Acceptable", "check_count", "coerce", "common_type", "constant_value", "expect",
+    "ANY", "INTEGRAL", "NUMERIC", "Acceptable", "by_position", "check_count", "coerce", "common_type", "constant_value", "expect",
     "fixed", "is_orderable", "mismatch", "unexpected", "unify", "wider_type", "wrong_count",
 ]  # fmt: skip
 
@@ -43,6 +43,8 @@ _DEFAULTS: dict[Acceptable, DataType] = {
     INTEGRAL: t.INTEGER,
     DecimalType: DEFAULT_DECIMAL,
     t.ArrayType: t.ArrayType(t.NULL),
+    t.DateType: t.DATE,
+    t.TimestampType: t.TIMESTAMP,
     t.DayTimeIntervalType: DAY_TIME,
     t.YearMonthIntervalType: YEAR_MONTH,
 }
@@ -144,6 +146,26 @@ def check_count(call: Call, least: int, most: int | None = -1) -> None:
     if count < least or (most is not None and count > most):
         wanted = f"at least {least}" if most is None else least if most == least else f"{least} to {most}"
         raise wrong_count(call, str(wanted))
+
+
+def by_position(call: Call, parameters: dict[str, Term | None]) -> Call:
+    """The call with every argument in its place. `parameters` has their names, and the defaults of those that have one."""
+    given = dict(zip(parameters, call.arguments, strict=False))
+    if len(given) < len(call.arguments):
+        raise wrong_count(call, f"at most {len(parameters)}")
+    for name, term in call.named.items():
+        if name not in parameters:
+            raise call.error(f"`{call.name}` has no parameter `{name}`.", "UNRECOGNIZED_PARAMETER_NAME")
+        if name in given:
+            condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.BOTH_POSITIONAL_AND_NAMED"
+            raise call.error(f"`{call.name}` is given `{name}` twice.", condition)
+        given[name] = term
+    arguments = []
+    for name, default in parameters.items():
+        if (argument := given.get(name, default)) is None:
+            raise call.error(f"`{call.name}` needs `{name}`.", "REQUIRED_PARAMETER_NOT_FOUND")
+        arguments.append(argument)
+    return Call(call.name, arguments, call.settings, call.place)
 
 
 def wrong_count(call: Call, wanted: str) -> AnalysisException:

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from spark_core.columnar import Batch, Indices, concat, optional, unpack
-from spark_core.datatypes import DataType
+from spark_core.datatypes import DataType, DecimalType
 from spark_core.datatypes.shapes import shape_for
 from spark_core.errors.places import Place
 from spark_core.expressions import compile_value
@@ -20,14 +20,15 @@ from spark_core.expressions.sql.callbacks import by_batch, by_row
 from spark_core.expressions.tree import Constant, Expression, Input
 
 from ..terms import Apply, Attribute, Literal, Operation, Term
-from ..values import as_optional, lower
-from .coercion import Acceptable, check_count, expect, fixed
+from ..values import all_of, as_optional, is_present, lower, only_where, present
+from .coercion import Acceptable, check_count, expect, fixed, mismatch
 from .kinds import Mode, mode_of
 from .registry import Call, Display, as_written, function
 
 Lowering = Callable[..., Expression]
 L = TypeVar("L", bound=Lowering)
 IN_ANSI = "in ANSI mode"  # for `raises`: otherwise the function gives null
+AS_FIRST = "as its first argument"  # for `nullable`
 _OPERATIONS: dict[str, Operation] = {}
 
 
@@ -35,12 +36,13 @@ class Fixed(NamedTuple):
     """A parameter that must be a constant. The term has it as a `Literal`."""
 
     kind: Acceptable
+    least: int | None = None
 
 
 class Prepared(NamedTuple):
     """A parameter such as a pattern, which lowering sees as a `Constant`. If it varies, each value is lowered apart."""
 
-    kind: Acceptable
+    kind: Acceptable | tuple[Acceptable, ...]
 
 
 Parameter = Acceptable | Fixed | Prepared | tuple[Acceptable, ...]
@@ -59,9 +61,20 @@ def infix(symbol: str | None = None) -> Display:
     return lambda name, texts: f"({f' {symbol or name} '.join(texts)})"
 
 
+def _default_text(default: Literal) -> str:
+    if isinstance(default.type, DecimalType):
+        return f"{default.value:.{default.type.scale}f}"
+    return str(default.value).lower() if isinstance(default.value, bool) else str(default.value)
+
+
 def _argument(call: Call, position: int, parameter: Parameter) -> Term:
     if isinstance(parameter, Fixed):
-        return fixed(call, position, parameter.kind)
+        literal = fixed(call, position, parameter.kind)
+        if None not in (parameter.least, literal.value) and literal.value < parameter.least:
+            raise mismatch(call, "VALUE_OUT_OF_RANGE", f"needs at least {parameter.least} as argument {position + 1}")
+        return literal
+    if isinstance(parameter, Prepared):
+        parameter = parameter.kind
     return expect(call, position, *parameter) if isinstance(parameter, tuple) else expect(call, position, parameter)
 
 
@@ -73,7 +86,7 @@ def builtin(
     defaults: Sequence[Literal] = (),
     least: int | None = None,
     repeats: bool = False,
-    nullable: bool | None = None,
+    nullable: bool | str | None = None,
     raises: bool | str = False,
     strict: bool = True,
     tries: str = "",
@@ -92,9 +105,8 @@ def builtin(
     prepared = tuple(position for position, kind in enumerate(parameters) if isinstance(kind, Prepared))
 
     def declare(lowering: L) -> L:
-        name = names.split()[0]
-        operation = Operation(name, partial(_lower_prepared, lowering, prepared) if prepared else lowering, strict=strict)
-        _OPERATIONS[name] = operation
+        name = names.partition(" ")[0]
+        operation = prepared_operation(name, lowering, prepared, strict) if prepared else Operation(name, lowering, strict=strict)
 
         def bind(call: Call) -> Term:
             check_count(call, required if least is None else least, None if repeats else len(parameters))
@@ -103,17 +115,18 @@ def builtin(
             children += defaults[count - required :]
             mode = mode_of(call.settings, call.name == tries)
             may_raise = mode.raises if raises == IN_ANSI else bool(raises) and not mode.is_try
+            may_be_null = children[0].nullable if isinstance(nullable, str) else nullable
             return Apply(
                 operation,
                 tuple(children),
                 result if isinstance(result, DataType) else result(*[child.type for child in children]),
-                nullable=True if raises and not may_raise else nullable,
+                nullable=True if raises and not may_raise else may_be_null,
                 options=mode,
                 may_raise=may_raise,
                 place=call.place,
             )
 
-        texts = ["NULL" if default.value is None else str(default.value) for default in defaults]
+        texts = [_default_text(default) for default in defaults]
         function(*names.split(), *tries.split(), display=display or titled(title, *texts, first=required))(bind)
         return lowering
 
@@ -161,13 +174,21 @@ class _Template(NamedTuple):
     place: Place
 
 
+def prepared_operation(name: str, lowering: Lowering, positions: tuple[int, ...], strict: bool = True) -> Operation:
+    """Its children at these positions are `Prepared`. `name` must be that of a function, and its options a `Mode`."""
+    _OPERATIONS[name] = Operation(name, partial(_lower_prepared, lowering, positions), strict=strict)
+    return _OPERATIONS[name]
+
+
 def _lower_prepared(lowering: Lowering, positions: tuple[int, ...], term: Apply, *values: Expression) -> Expression:
     positions = tuple([position for position in positions if position < len(values)])
     if all(type(values[position]) is Constant for position in positions):
         return lowering(term, *values)
     types = tuple([child.type for child in term.children])
     template = _Template(term.operation.name, types, term.type, term.options, term.may_raise, term.place)
-    return by_batch(_run_apart, optional(shape_for(term.type)), *values, given=(template, positions))
+    arguments = [present(value) if position in positions else value for position, value in enumerate(values)]
+    result = by_batch(_run_apart, optional(shape_for(term.type)), *arguments, given=(template, positions))
+    return only_where(all_of([is_present(values[position]) for position in positions]), result)
 
 
 def _run_apart(batch: Batch, template: _Template, positions: tuple[int, ...]) -> Batch:

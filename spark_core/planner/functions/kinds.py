@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from spark_core import datatypes as t
 from spark_core.datatypes import DataType, DecimalType
+from spark_core.datatypes.intervals import DAY_MICROS, SECOND_MICROS
 from spark_core.sqlsettings import SqlSettings
 
 MAX_PRECISION = 38
+MINUTE_MICROS, HOUR_MICROS = 60 * SECOND_MICROS, 3600 * SECOND_MICROS
 BITS: dict[DataType, int] = {t.BYTE: 8, t.SHORT: 16, t.INTEGER: 32, t.LONG: 64}
 TEXT = (t.StringType, t.CharType, t.VarcharType)
 FLOATING = (t.FloatType, t.DoubleType)
@@ -62,7 +64,7 @@ def bits_of(kind: DataType) -> int:
 
 def unit_of(kind: t.AnsiIntervalType) -> int:
     """The months or microseconds in an interval's last field."""
-    units = (12, 1) if isinstance(kind, t.YearMonthIntervalType) else (86_400_000_000, 3_600_000_000, 60_000_000, 10**6)
+    units = (12, 1) if isinstance(kind, t.YearMonthIntervalType) else (DAY_MICROS, HOUR_MICROS, MINUTE_MICROS, SECOND_MICROS)
     return units[kind.endField]
 
 

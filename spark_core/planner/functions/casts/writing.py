@@ -15,9 +15,8 @@ from spark_core.expressions.tree import STR, Expression
 from ...values import is_present, map_items, present
 from ..decimals import to_wide
 from ..failing import not_built
-from ..kinds import BITS, FLOATING, INTERVALS, TEXT, Mode, named
+from ..kinds import BITS, FLOATING, HOUR_MICROS, INTERVALS, MINUTE_MICROS, TEXT, Mode, named
 
-_MINUTE, _HOUR = 60 * SECOND_MICROS, 3600 * SECOND_MICROS
 
 
 class Writer:
@@ -102,19 +101,19 @@ def interval_text(value: int | tuple[int, int, int], kind: DataType) -> str:
         if position == t.DayTimeIntervalType.SECOND:
             written += _seconds(rest, 2)
         else:
-            count, rest = divmod(rest, ((12, 1) if is_months else (DAY_MICROS, _HOUR, _MINUTE))[position])
+            count, rest = divmod(rest, ((12, 1) if is_months else (DAY_MICROS, HOUR_MICROS, MINUTE_MICROS))[position])
             written += str(count) if is_months or not position else f"{count:02}"
     return f"INTERVAL '{written}' {named(kind).removeprefix('INTERVAL ')}"
 
 
 def _calendar_text(months: int, days: int, micros: int) -> str:
-    hours, rest = divmod(abs(micros), _HOUR)
+    hours, rest = divmod(abs(micros), HOUR_MICROS)
     parts = (
         (months, abs(months) // 12, "years"),
         (months, abs(months) % 12, "months"),
         (days, abs(days), "days"),
         (micros, hours, "hours"),
-        (micros, rest // _MINUTE, "minutes"),
-        (micros, rest % _MINUTE and _seconds(rest % _MINUTE, 1), "seconds"),
+        (micros, rest // MINUTE_MICROS, "minutes"),
+        (micros, rest % MINUTE_MICROS and _seconds(rest % MINUTE_MICROS, 1), "seconds"),
     )
     return " ".join(f"{'-' * (sign < 0)}{size} {unit}" for sign, size, unit in parts if size) or "0 seconds"

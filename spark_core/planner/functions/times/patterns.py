@@ -27,37 +27,32 @@ _LEGACY_LETTERS = "GyYMLwWDdFEuaHkKhmsSzZX"
 
 
 def _steps(pattern: str) -> Iterator[Step]:
-    parts = pattern.split("'")
-    if len(parts) % 2 == 0:
+    is_quoted, position = False, 0
+    while position < len(pattern):
+        letter, rest = pattern[position], pattern[position:]
+        count = len(rest) - len(rest.lstrip(letter)) if letter.isascii() and letter.isalpha() and not is_quoted else 0
+        if rest.startswith("''"):  # two quotes stand for one
+            yield _LITERAL, ord(letter)
+            position += 1
+        elif letter == "'":
+            is_quoted = not is_quoted
+        elif count or (letter in "[]{}#" and not is_quoted):
+            yield letter, count or 1
+        else:
+            yield from [(_LITERAL, byte) for byte in letter.encode()]
+        position += count or 1
+    if is_quoted:
         raise ValueError("a quote is not closed")
-    for position, part in enumerate(parts):
-        if not part and 0 < position < len(parts) - 1:
-            # Two quotes stand for one. Inside quoted text they have split it.
-            is_whole = position % 2 == 0 or (parts[position - 1] or position == 1) and (
-                parts[position + 1] or position == len(parts) - 2
-            )  # fmt: skip
-            yield from [(_LITERAL, ord("'"))] * bool(is_whole)
-        for letter, run in groupby(part):
-            count = len(list(run))
-            if position % 2 == 0 and letter.isascii() and letter.isalpha():
-                yield letter, count
-            elif position % 2 == 0 and letter in "[]{}#":
-                yield from [(letter, 1)] * count
-            else:
-                yield from [(_LITERAL, byte) for byte in letter.encode() * count]
 
 
 def _refusal(pattern: str, letter: str, count: int, is_read: bool) -> Exception | None:
     start = f"The pattern {pattern!r} cannot have {letter * count!r}"
-    legacy = " Setting spark.sql.legacy.timeParserPolicy to LEGACY allows it."
-    if letter in _WEEK_LETTERS:
-        condition = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
-        return SparkUpgradeException(f"{start}: it counts by weeks, where `y` and `d` do not.{legacy}", condition)
     if count in _COUNTS.get(letter, ()) and not (is_read and letter in _ONLY_WRITTEN):
         return None
     if letter in _LEGACY_LETTERS and letter != "X":
         condition = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
-        return SparkUpgradeException(f"{start}.{legacy}", condition)
+        reason = ": it counts by weeks, where `y` and `d` do not" * (letter in _WEEK_LETTERS)
+        return SparkUpgradeException(f"{start}{reason}. spark.sql.legacy.timeParserPolicy=LEGACY allows it.", condition)
     if letter in "ABnNpqQ" and count <= 4:
         return IllegalArgumentException(f"{start}.", "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER")
     return SparkRuntimeException(f"{start}.", "INVALID_DATETIME_PATTERN.WITH_SUGGESTION")

@@ -1,0 +1,95 @@
+"""Dates, timestamps and intervals from their fields."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from spark_core import datatypes as t
+from spark_core.datatypes import DATE, INTEGER, STRING, TIMESTAMP, TIMESTAMP_NTZ, DecimalType
+from spark_core.datatypes.intervals import DAY_MICROS
+from spark_core.errors import ArithmeticException, DateTimeException
+from spark_core.expressions.sql import numbers as n
+from spark_core.expressions.sql.times import JOIN, OFFSET_AT_LOCAL
+from spark_core.expressions.tree import Expression, Struct
+
+from ...terms import Apply, Literal
+from ...values import all_of, any_of, is_present, present, where_present
+from ..arithmetic import exactly
+from ..declaring import IN_ANSI, builtin, titled
+from ..failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
+from ..kinds import CALENDAR, DAY_TIME, YEAR_MONTH
+from ..registry import as_written
+from .converting import offset_in
+from ..kinds import HOUR_MICROS, MINUTE_MICROS
+from .local import UNKNOWN_ZONE, to_instant, zone_of
+
+_NO_DATE = Fault(DateTimeException, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "There is no day {0}-{1}-{2}." + OR_NULL)
+_NO_TIME = _NO_DATE._replace(words="There is no time {0}-{1}-{2} {3}:{4}:{5}." + OR_NULL)
+_PAST_SIXTY = Fault(DateTimeException, "INVALID_FRACTION_OF_SECOND", "The second 60 cannot have a fraction." + OR_NULL)
+_TOO_LONG = Fault(ArithmeticException, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "The fields do not fit {type}.")
+_SECONDS, _ZERO = DecimalType(18, 6), Literal(0, INTEGER)
+_NO_SECONDS = Literal(0, _SECONDS)
+
+
+@builtin("make_date", [INTEGER] * 3, DATE, raises=IN_ANSI)
+def _make_date(term: Apply, *fields: Expression) -> Expression:
+    return unwrapped(term, JOIN(*fields), _NO_DATE, *fields)
+
+
+def _total(bits: int, *parts: tuple[Expression, int]) -> tuple[Expression, Expression]:
+    """Whether the sum of some counts, each times its unit, fits so many bits, and that sum."""
+    checks, total = [], n.whole(0)
+    for count, unit in parts:
+        product_fits, product = exactly("*", count, n.whole(unit), bits)
+        sum_fits, total = exactly("+", total, product, bits)
+        checks += product_fits, sum_fits
+    return all_of(checks), total
+
+
+def _make_timestamp(term: Apply, *fields: Expression) -> Expression:
+    year, month, day, hour, minute, micros, *zone = fields
+    date = JOIN(year, month, day)
+    fits, local = _total(64, (present(date), DAY_MICROS), (hour, HOUR_MICROS), (minute, MINUTE_MICROS), (micros, 1))
+    limits = (hour, 24), (minute, 60), (micros, 61_000_000)
+    in_range = [flag for value, limit in limits for flag in (n.is_less(-1, value), n.is_less(value, limit))]
+    if zone and term.may_raise:
+        result = n.subtract(local, offset_in(term, local, zone[0], True))
+    elif zone:
+        result = where_present([OFFSET_AT_LOCAL(local, zone[0])], lambda offset: n.subtract(local, offset))
+    else:
+        result = to_instant(local, zone_of(term.type, term.options.zone))
+    has_no_fraction = any_of([n.is_less(micros, MINUTE_MICROS + 1), n.is_less(60_999_999, micros)])
+    result = checked(term, all_of([is_present(date), fits, *in_range]), result, _NO_TIME, *fields[:6])
+    return checked(term, has_no_fraction, result, _PAST_SIXTY)
+
+
+for _name, _kind in (("make_timestamp", TIMESTAMP), ("make_timestamp_ltz", TIMESTAMP), ("make_timestamp_ntz", TIMESTAMP_NTZ)):
+    builtin(
+        _name,
+        [*[INTEGER] * 5, DecimalType(16, 6), *[STRING] * (_kind is TIMESTAMP)],
+        _kind,
+        least=6,
+        raises=IN_ANSI,
+        tries=f"try_{_name}",
+        display=lambda name, texts: as_written(name, texts[:6] if name.startswith("try_") else texts),
+    )(_make_timestamp)
+
+
+@builtin("make_ym_interval", [INTEGER, INTEGER], YEAR_MONTH, defaults=[_ZERO, _ZERO], raises=True)
+def _make_ym_interval(term: Apply, years: Expression, months: Expression) -> Expression:
+    return checked(term, *_total(32, (years, 12), (months, 1)), _TOO_LONG)
+
+
+@builtin("make_dt_interval", [*[INTEGER] * 3, _SECONDS], DAY_TIME, defaults=[*[_ZERO] * 3, _NO_SECONDS], raises=True)
+def _make_dt_interval(term: Apply, *fields: Expression) -> Expression:
+    return checked(term, *_total(64, *zip(fields, (DAY_MICROS, HOUR_MICROS, MINUTE_MICROS, 1), strict=True)), _TOO_LONG)
+
+
+@builtin(
+    "make_interval", [*[INTEGER] * 6, _SECONDS], CALENDAR, defaults=[*[_ZERO] * 6, _NO_SECONDS], raises=IN_ANSI,
+    tries="try_make_interval",
+)  # fmt: skip
+def _make_interval(term: Apply, *fields: Expression) -> Expression:
+    parts = list(zip(fields, (12, 1, 7, 1, HOUR_MICROS, MINUTE_MICROS, 1), strict=True))
+    checks, totals = zip(_total(32, *parts[:2]), _total(32, *parts[2:4]), _total(64, *parts[4:]), strict=True)
+    return checked(term, all_of(checks), Struct(totals), OVERFLOW)
