@@ -5,7 +5,11 @@ from importlib import import_module
 from .registry import FUNCTIONS, Function
 
 # The most used come first.
-FAMILIES = ("logic", "comparisons", "arithmetic", "aggregates", "nested", "windows", "generators", "hashes", "randoms")
+FAMILIES = (
+    "logic", "comparisons", "arithmetic", "aggregates", "strings.editing", "strings.searching", "maths", "nested",
+    "windows", "generators", "times.fields", "times.arithmetic", "times.converting", "hashes", "randoms",
+    "strings.regexes", "casts.functions", "times.making", "strings.encodings", "strings.formatting",
+)  # fmt: skip
 
 
 def find_function(name: str) -> Function | None:

@@ -13,7 +13,7 @@ from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import FLOAT, INT, TRUE, Constant, Expression, Struct
 
 from ..terms import Apply, Literal, Operation, Term
-from ..values import all_of, any_of, is_present, present, where_present
+from ..values import any_of, is_present, present, where_present
 from . import decimals
 from .coercion import NUMERIC, check_count, coerce, expect, mismatch, wider_type
 from .decimals import bounded, stored_as, to_wide

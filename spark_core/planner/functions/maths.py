@@ -31,11 +31,11 @@ from spark_core.expressions.tree import BOOL, FLOAT, STR, Expression
 
 from ..terms import Apply, Literal, Operation, Term
 from ..values import all_of, any_of, is_present, only_where, present
-from .coercion import NUMERIC, coerce, expect, fixed, mismatch
+from .coercion import NUMERIC, expect, fixed, mismatch
 from .decimals import bounded, rescaled
 from .declaring import builtin, composed, direct, in_python, titled
 from .failing import OVERFLOW, TOO_MANY_DIGITS, Fault, checked, unwrapped
-from .kinds import BITS, FLOATING, MAX_PRECISION, as_decimal, mode_of, whole_digits
+from .kinds import BITS, FLOATING, MAX_PRECISION, as_decimal, whole_digits
 from .registry import Call, as_written
 
 _LOG, _SQRT = MATH["log"], MATH["sqrt"]

@@ -14,11 +14,11 @@ from spark_core.expressions.functions import LIST_FIND, LIST_LENGTH, LIST_TALLY
 from spark_core.expressions.python import LIST_ITEM
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row
-from spark_core.expressions.tree import FALSE, Attempt, Expression, ListOf, Struct, Zeros
+from spark_core.expressions.tree import Attempt, Expression, ListOf, Struct, Zeros
 
 from ..terms import Apply, Literal, Operation, Term, is_applied
 from ..values import all_of, any_of, as_optional, is_present, map_items, only_where, present
-from .coercion import check_count, coerce, constant_value, expect, mismatch, unexpected, unify, wider_type, wrong_count
+from .coercion import coerce, constant_value, expect, mismatch, unexpected, unify, wider_type, wrong_count
 from .declaring import composed
 from .failing import OR_NULL, Fault, checked, requiring
 from .keys import key_of

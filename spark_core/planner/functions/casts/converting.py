@@ -6,7 +6,6 @@ from spark_core import datatypes as t
 from spark_core._kernels.unscaled import Rounding
 from spark_core.datatypes import DataType, DecimalType
 from spark_core.datatypes.intervals import SECOND_MICROS
-from spark_core.datatypes.shapes import shape_for
 from spark_core.errors import ArithmeticException, DateTimeException, SparkRuntimeException
 from spark_core.errors.places import Place
 from spark_core.expressions.builders import choose, field, negate
@@ -18,7 +17,6 @@ from spark_core.expressions.tree import BYTES, Expression, Struct
 from ...values import (
     all_of,
     as_optional,
-    is_optional,
     is_present,
     map_items,
     null_of,
@@ -27,8 +25,8 @@ from ...values import (
     where_present,
 )
 from ..decimals import is_zero, rescaled, stored_as, to_double, to_wide
-from ..failing import OR_NULL, TOO_MANY_DIGITS, Fault, not_built, requiring
-from ..kinds import BITS, FLOATING, MAX_PRECISION, TEXT, Mode, as_decimal, bits_of, is_alike, named, parts_of, unit_of
+from ..failing import OR_NULL, TOO_MANY_DIGITS, Fault, requiring
+from ..kinds import BITS, FLOATING, MAX_PRECISION, TEXT, Mode, as_decimal, bits_of, is_alike, parts_of, unit_of
 
 _OVERFLOW = Fault(ArithmeticException, "CAST_OVERFLOW", "{0} does not fit {type}." + OR_NULL)
 _TOO_LONG = TOO_MANY_DIGITS._replace(words="{0} has too many digits for {type}." + OR_NULL)

@@ -18,7 +18,6 @@ from ..failing import not_built
 from ..kinds import BITS, FLOATING, HOUR_MICROS, INTERVALS, MINUTE_MICROS, TEXT, Mode, named
 
 
-
 class Writer:
     def __init__(self, mode: Mode, is_shown: bool = False) -> None:
         self.mode, self.is_shown = mode, is_shown

@@ -12,14 +12,24 @@ from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql import texts
 from spark_core.expressions.sql.callbacks import by_row, mended
 from spark_core.expressions.sql.texts import EMPTY, concatenate, size_in_bytes, text
-from spark_core.expressions.tree import BYTES, FALSE, STR, Attempt, Constant, Expression, FlatMap, ListOf, Variable, Zeros
+from spark_core.expressions.tree import (
+    BYTES,
+    FALSE,
+    STR,
+    Attempt,
+    Constant,
+    Expression,
+    FlatMap,
+    ListOf,
+    Variable,
+    Zeros,
+)
 
 from ...terms import Apply, Literal, Operation, Term, is_applied
-from ...values import all_of, any_of, as_optional, is_optional, is_present, map_items, only_where, present
-from ..coercion import by_position, expect, fixed, mismatch, unexpected, unify
+from ...values import all_of, any_of, as_optional, is_present, map_items, only_where, present
+from ..coercion import by_position, expect, fixed, mismatch, unify
 from ..declaring import Prepared, builtin, composed, direct, first_type, in_python, titled
-from ..failing import OR_NULL, Fault, checked, requiring
-from ..kinds import named
+from ..failing import OR_NULL, Fault, checked
 from ..registry import Call, as_written, function
 
 TEXT_OR_BYTES = (STRING, BINARY)

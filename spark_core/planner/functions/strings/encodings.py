@@ -5,7 +5,7 @@ from __future__ import annotations
 import binascii
 
 from spark_core.columnar import optional
-from spark_core.datatypes import BINARY, BOOLEAN, LONG, NULL, STRING
+from spark_core.datatypes import BINARY, BOOLEAN, LONG, STRING
 from spark_core.errors import IllegalArgumentException, SparkRuntimeException
 from spark_core.expressions.builders import choose, relabel
 from spark_core.expressions.python import NUMBER_TO_STR
@@ -15,7 +15,6 @@ from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.tree import BYTES, INT, STR, Constant, Expression
 
 from ...terms import Apply, Literal, Operation, Term
-from ...values import only_where
 from ..casts.writing import decoded
 from ..coercion import expect, fixed, mismatch
 from ..declaring import builtin, composed, in_python

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,17 +14,17 @@ from spark_core.expressions.builders import choose
 from spark_core.expressions.functions import FLOAT_ABS, LESS
 from spark_core.expressions.python import NUMBER_TO_STR
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.callbacks import by_row, mended
+from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.sql.texts import PAD, concatenate, text
 from spark_core.expressions.tree import STR, Constant, Expression
 
 from ...terms import Apply
-from ...values import is_present, null_of, only_where, present
+from ...values import is_present, null_of, present
 from ..casts.writing import Writer
 from ..coercion import ANY, NUMERIC
 from ..declaring import AS_FIRST, Prepared, builtin
 from ..failing import not_built
-from ..kinds import BITS, FLOATING, TEXT, bits_of, named
+from ..kinds import BITS, FLOATING, bits_of, named
 from .editing import length_of, substring
 
 if TYPE_CHECKING:

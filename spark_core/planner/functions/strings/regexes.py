@@ -13,7 +13,7 @@ from spark_core.datatypes import BOOLEAN, INTEGER, STRING, ArrayType
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import at
 from spark_core.expressions import python
-from spark_core.expressions.builders import choose, field, negate
+from spark_core.expressions.builders import choose, field
 from spark_core.expressions.functions import LIST_CONCAT, LIST_LENGTH, STR_CHARACTERS, STR_SPLIT_AT_BYTE, STRS
 from spark_core.expressions.patterns import java
 from spark_core.expressions.patterns.assembly import assemble

@@ -8,7 +8,6 @@ from spark_core.datatypes import BINARY, BOOLEAN, INTEGER, STRING
 from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 from spark_core.expressions import functions as shared
-from spark_core.expressions import python
 from spark_core.expressions.builders import choose, negate, relabel
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql import texts

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from spark_core import datatypes as t
-from spark_core.datatypes import DATE, DOUBLE, INTEGER, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ, DataType, DecimalType
+from spark_core.datatypes import DATE, DOUBLE, INTEGER, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ, DataType
 from spark_core.datatypes.intervals import DAY_MICROS, SECOND_MICROS
 from spark_core.errors import ArithmeticException, IllegalArgumentException, ParseException
 from spark_core.errors.places import at
@@ -21,27 +19,26 @@ from ...terms import Apply, Literal, Operation, Term
 from ...values import all_of, any_of, is_present, present, where_present
 from ..arithmetic import DIV, exactly, refusal
 from ..casts import cast
-from ..coercion import NUMERIC, check_count, coerce, expect, fixed, unexpected, wider_type
+from ..coercion import NUMERIC, coerce, expect, fixed, unexpected, wider_type
 from ..decimals import is_zero, to_wide
-from ..declaring import builtin, composed, titled
+from ..declaring import builtin, composed
 from ..failing import OVERFLOW, Fault, checked, unwrapped
 from ..kinds import (
     CALENDAR,
     DATES_AND_TIMESTAMPS,
     DAY_TIME,
     FLOATING,
+    HOUR_MICROS,
     INTERVALS,
-    MAX_PRECISION,
+    MINUTE_MICROS,
     TEXT,
     TIMESTAMPS,
-    YEAR_MONTH,
     as_decimal,
     bits_of,
     mode_of,
 )
-from ..registry import Call, Display, as_written, function
+from ..registry import Call, as_written
 from .fields import day_of_month, last_day
-from ..kinds import HOUR_MICROS, MINUTE_MICROS
 from .local import clock_of, day_of, midnight_of, to_instant, to_local, zone_of
 
 _OUT_OF_RANGE = Fault(ArithmeticException, "DATETIME_OVERFLOW", "The result is out of the range of {type}.")

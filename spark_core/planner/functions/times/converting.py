@@ -14,14 +14,14 @@ from spark_core.expressions.sql.times import OFFSET_AT_INSTANT, OFFSET_AT_LOCAL,
 from spark_core.expressions.tree import Constant, Expression
 
 from ...terms import Apply, Literal, Operation, Term
-from ...values import all_of, as_optional, is_present, only_where, present, where_present
+from ...values import all_of, as_optional, is_present, only_where, present
 from ..arithmetic import exactly
 from ..casts import cast
 from ..coercion import check_count, coerce, expect, unexpected
 from ..decimals import rescaled
-from ..declaring import IN_ANSI, Prepared, builtin, composed, prepared_operation, titled
+from ..declaring import Prepared, builtin, composed, prepared_operation, titled
 from ..failing import OR_NULL, Fault, checked, requiring, unwrapped
-from ..kinds import BITS, DATES_AND_TIMESTAMPS, FLOATING, Mode, mode_of
+from ..kinds import DATES_AND_TIMESTAMPS, FLOATING, Mode, mode_of
 from ..logic import QUERY_TIME
 from ..registry import Call, as_written
 from .local import UNKNOWN_ZONE, to_instant, to_instant_in

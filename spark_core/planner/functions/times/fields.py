@@ -18,9 +18,8 @@ from ...values import null_of, present
 from ..coercion import constant_value, expect
 from ..declaring import IN_ANSI, Prepared, builtin, composed, direct
 from ..failing import OR_NULL, Fault, checked
-from ..kinds import INTERVALS, mode_of, named
+from ..kinds import HOUR_MICROS, INTERVALS, MINUTE_MICROS, mode_of, named
 from ..registry import Call, as_written
-from ..kinds import HOUR_MICROS, MINUTE_MICROS
 from .local import day_of, midnight_of, to_instant, to_local, zone_of
 from .patterns import writing_code
 

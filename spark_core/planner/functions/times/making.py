@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
-from spark_core import datatypes as t
 from spark_core.datatypes import DATE, INTEGER, STRING, TIMESTAMP, TIMESTAMP_NTZ, DecimalType
 from spark_core.datatypes.intervals import DAY_MICROS
 from spark_core.errors import ArithmeticException, DateTimeException
@@ -15,13 +12,12 @@ from spark_core.expressions.tree import Expression, Struct
 from ...terms import Apply, Literal
 from ...values import all_of, any_of, is_present, present, where_present
 from ..arithmetic import exactly
-from ..declaring import IN_ANSI, builtin, titled
+from ..declaring import IN_ANSI, builtin
 from ..failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
-from ..kinds import CALENDAR, DAY_TIME, YEAR_MONTH
+from ..kinds import CALENDAR, DAY_TIME, HOUR_MICROS, MINUTE_MICROS, YEAR_MONTH
 from ..registry import as_written
 from .converting import offset_in
-from ..kinds import HOUR_MICROS, MINUTE_MICROS
-from .local import UNKNOWN_ZONE, to_instant, zone_of
+from .local import to_instant, zone_of
 
 _NO_DATE = Fault(DateTimeException, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "There is no day {0}-{1}-{2}." + OR_NULL)
 _NO_TIME = _NO_DATE._replace(words="There is no time {0}-{1}-{2} {3}:{4}:{5}." + OR_NULL)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
 
 from spark_core.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
 from spark_core.expressions.sql import numbers as n
