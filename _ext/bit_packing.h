@@ -1,5 +1,5 @@
-/* Unpacking and spreading small integers, eight at a time, with AVX2 where the processor has it.
-   Both may read 32 bytes past their input. */
+/* Unpacking, spreading and sifting small integers, eight at a time, with AVX2 where the processor has it.
+   All may read 32 bytes past their input. */
 #pragma once
 #include "intrinsics.h"
 
@@ -10,7 +10,7 @@
 static int has_avx2;
 static uint8_t unpack_bytes[WIDEST_SHUFFLED + 1][32];
 static uint32_t unpack_shifts[WIDEST_SHUFFLED + 1][8];
-static int8_t spread_sources[256][8];
+static int8_t spread_sources[256][8], sift_sources[256][8];
 
 static inline void prepare_bit_packing(void) {
     has_avx2 = __builtin_cpu_supports("avx2");
@@ -21,7 +21,10 @@ static inline void prepare_bit_packing(void) {
             for (int k = 0; k < 4; k++) unpack_bytes[width][4 * i + k] = bit / 8 + k;
         }
     for (int bits = 0; bits < 256; bits++)
-        for (int i = 0, taken = 0; i < 8; i++) spread_sources[bits][i] = bits >> i & 1 ? taken++ : -1;
+        for (int i = 0, taken = 0; i < 8; i++) {
+            sift_sources[bits][taken] = i;
+            spread_sources[bits][i] = bits >> i & 1 ? taken++ : -1;
+        }
 }
 
 /* pyarrow and NumPy need this instruction too, but the compiler does not assume it. */
@@ -51,12 +54,40 @@ __attribute__((target("avx2"), unused)) static void spread_avx2(
     }
 }
 
-/* Each gives 0 if it has done nothing. Otherwise it has rounded `count` up to a multiple of eight. */
+__attribute__((target("avx2"), unused)) static void sift_avx2(
+    const uint32_t *in, uint32_t first, const uint8_t *flags, int64_t count, uint32_t **out) {
+    uint32_t *cursor = *out;
+    for (int64_t i = 0; i < count; i += 32) {
+        uint32_t bits = _mm256_movemask_epi8(_mm256_slli_epi64(_mm256_loadu_si256((const __m256i *)(flags + i)), 7));
+        for (int64_t k = i; bits && k < i + 32; k += 8) {
+            uint8_t kept = bits >> (k - i);
+            __m256i sources = _mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)sift_sources[kept]));
+            __m256i values = in ? _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)(in + k)), sources)
+                                : _mm256_add_epi32(_mm256_set1_epi32(first + k), sources);
+            _mm256_storeu_si256((__m256i *)cursor, values);
+            cursor += ones_in(kept);
+        }
+    }
+    *out = cursor;
+}
+
+__attribute__((target("avx2"), unused)) static void greatest_avx2(const uint32_t *in, int64_t count, uint32_t *out) {
+    uint32_t greatest = 0;
+    for (int64_t i = 0; i < count; i++) greatest = in[i] > greatest ? in[i] : greatest;
+    *out = greatest;
+}
+
+/* Each gives 0 if it has done nothing. The first two round `count` up to a multiple of eight; the third needs a
+   multiple of 32. */
 #define unpack_eights(in, width, count, out) \
     (has_avx2 && (width) <= WIDEST_SHUFFLED ? (unpack_avx2(in, width, count, out), 1) : 0)
 #define spread_eights(in, bits, shift, count, filler, out) \
     (has_avx2 ? (spread_avx2(in, bits, shift, count, filler, out), 1) : 0)
+#define sift_eights(in, first, flags, count, out) (has_avx2 ? (sift_avx2(in, first, flags, count, out), 1) : 0)
+#define greatest_by_eights(in, count, out) (has_avx2 ? (greatest_avx2(in, count, out), 1) : 0)
 #else
+#define sift_eights(in, first, flags, count, out) 0
+#define greatest_by_eights(in, count, out) 0
 #define prepare_bit_packing() ((void)0)
 #define ones_in(word) __builtin_popcountll(word)
 #define unpack_eights(in, width, count, out) 0

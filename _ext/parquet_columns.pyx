@@ -2,14 +2,14 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .batch cimport Batch, Indices, new_indices, wrap
 from .civil cimport day_micros, floor_divide
 from .intrinsics cimport load32, load64, swap_bytes
 from .memory cimport Arena, Buffer
-from .parquet_encodings cimport damaged
+from .parquet_encodings cimport damaged, greatest_code, sift_rows
 from .parquet_footer cimport (
     BOOLEAN, BYTE_ARRAY, DOUBLE, FIXED_LEN_BYTE_ARRAY, FLOAT, INT32, INT64, INT96, Footer, Physical, Stretch,
 )
@@ -59,7 +59,7 @@ cdef class Selection:
     cdef Selection with_room(self):
         cdef Selection other = self.within()
         other.buffer = Buffer()
-        other.buffer.reserve((self.length + 1) * sizeof(Index), 0)
+        other.buffer.reserve((self.length + SLACK) * sizeof(Index), 0)
         other.rows = <Index*>other.buffer.data
         return other
 
@@ -75,6 +75,10 @@ cdef class Selection:
                 high = middle
         return low
 
+    cdef void add_flagged(self, Selection other, int64_t at, int64_t count, const uint8_t* flags) noexcept nogil:
+        cdef const Index* rows = other.rows + at if other.rows else NULL
+        self.length = sift_rows(rows, other.first + at, flags, count, self.rows + self.length) - self.rows
+
     def slice(self, int64_t start, int64_t stop):
         cdef Selection part = self.within()
         start = max(0, min(start, self.length))
@@ -87,16 +91,9 @@ cdef class Selection:
         if flags.shape is not scalar(BOOL) or flags.rows.length != self.length:
             raise ValueError(f"{flags} are not the flags of {self.length} rows.")
         cdef Selection kept = self.with_room()
-        cdef const uint8_t* is_set = <uint8_t*>flags.rows.columns.data
-        cdef const Index* rows = self.rows
-        cdef Index* out = kept.rows
-        cdef int64_t i, count = 0, first = self.first, length = self.length
         with nogil:
-            for i in range(length):
-                out[count] = rows[i] if rows else first + i
-                count += is_set[i] != 0
-        kept.length = count
-        return self if count == length else kept
+            kept.add_flagged(self, 0, self.length, <uint8_t*>flags.rows.columns.data)
+        return self if kept.length == self.length else kept
 
     def window(self):
         return self.start, self.end
@@ -112,7 +109,7 @@ cdef class Selection:
 
 cdef inline void gather(const Cell* values, const uint32_t* codes, int64_t count, char* out) noexcept nogil:
     """Without codes, the first values. Integers and floats are widened."""
-    cdef int64_t i
+    cdef int64_t i, k
     if Cell is uint8_t or Cell is View:
         cells = <Cell*>out
     elif Cell is float:
@@ -120,7 +117,10 @@ cdef inline void gather(const Cell* values, const uint32_t* codes, int64_t count
     else:
         cells = <int64_t*>out
     if codes:
-        for i in range(count):
+        for i in range(count >> 3):
+            for k in range(8):  # which the compiler unrolls
+                cells[8 * i + k] = values[codes[8 * i + k]]
+        for i in range(count & -8, count):
             cells[i] = values[codes[i]]
     else:
         for i in range(count):
@@ -138,14 +138,6 @@ cdef inline int128 big_endian(const char* data, int64_t size) noexcept nogil:
 cdef inline int64_t micros_of_int96(const char* data) noexcept nogil:
     cdef int64_t day = <int32_t>load32(data + 8), nanos = load64(data)
     return (day - JULIAN_DAY_OF_1970) * day_micros() + floor_divide(nanos, 1000) if day or nanos else 0
-
-
-cdef inline bint any_above(const uint32_t* codes, int64_t count, int64_t most) noexcept nogil:
-    cdef uint32_t signs = 0, limit = most
-    cdef int64_t i
-    for i in range(count):
-        signs |= (limit - codes[i]) | codes[i]
-    return signs > INT32_MAX or most < 0
 
 
 @cython.final
@@ -260,7 +252,7 @@ cdef class FlatColumn:
             page.sparse_codes(selection.rows + at, count, null, codes)
         else:
             page.dense_codes(selection.first + at, count, null, codes)
-        if page.is_coded and any_above(codes, count, <int64_t>null - (not page.has_nulls)):
+        if page.is_coded and greatest_code(codes, count) >= <int64_t>null + page.has_nulls:
             damaged("a code lies outside its dictionary")
         return 0
 
@@ -331,26 +323,15 @@ cdef class FlatColumn:
         self, Page page, Selection selection, int64_t at, int64_t end, const uint8_t* passes, Selection kept
     ) except -1 nogil:
         cdef uint32_t codes[TILE + SLACK]
-        cdef int64_t i, count
-        cdef Index* out = kept.rows + kept.length
-        cdef const Index* rows
-        cdef Index first
+        cdef int64_t count
+        cdef uint8_t flags[TILE]
         self.load(page)
         while at < end:
             count = min(end - at, <int64_t>TILE)
             self.find_codes(page, selection, at, count, self.pages.dictionary.present, codes)
-            if selection.rows:
-                rows = selection.rows + at
-                for i in range(count):
-                    out[0] = rows[i]
-                    out += passes[codes[i]]
-            else:
-                first = selection.first + at
-                for i in range(count):
-                    out[0] = first + <Index>i
-                    out += passes[codes[i]]
+            gather(passes, codes, count, <char*>&flags[0])
+            kept.add_flagged(selection, at, count, flags)
             at += count
-        kept.length = out - kept.rows
         return 0
 
     def keep(self, Selection selection not None, Batch flags not None):

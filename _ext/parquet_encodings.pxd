@@ -23,6 +23,10 @@ cdef void pick_from_runs(const Run* run, int width, uint32_t* codes, int64_t cou
 cdef void spread_codes(
     const uint32_t* codes, const uint8_t* bits, int64_t first, int64_t count, uint32_t filler, uint32_t* out
 ) noexcept nogil
+cdef uint32_t* sift_rows(
+    const uint32_t* rows, uint32_t first, const uint8_t* flags, int64_t count, uint32_t* out
+) noexcept nogil
+cdef uint32_t greatest_code(const uint32_t* codes, int64_t count) noexcept nogil
 cdef bint is_all_ones(Span span, int64_t count) noexcept nogil
 cdef int read_bits(Span span, int64_t count, uint64_t* out) except -1 nogil
 cdef int read_deltas(Cursor* c, int64_t count, int size, char* out) except -1 nogil

@@ -16,6 +16,8 @@ cdef extern from "bit_packing.h" nogil:
     bint spread_eights(
         const uint32_t* codes, const uint8_t* bits, int shift, int64_t count, uint32_t filler, uint32_t* out
     )
+    bint sift_eights(const uint32_t* rows, uint32_t first, const uint8_t* flags, int64_t count, uint32_t** out)
+    bint greatest_by_eights(const uint32_t* codes, int64_t count, uint32_t* out)
 
 
 cdef enum:
@@ -108,6 +110,26 @@ cdef void spread_codes(
             is_set = bits_at(bits, first + i) & 1
             out[i] = codes[0] if is_set else filler
             codes += is_set
+
+
+cdef uint32_t* sift_rows(
+    const uint32_t* rows, uint32_t first, const uint8_t* flags, int64_t count, uint32_t* out
+) noexcept nogil:
+    """Writes the flagged ones of `rows`, or else of those from `first` on. Gives their end, and writes up to 8 more."""
+    cdef int64_t i, done = count & -32 if sift_eights(rows, first, flags, count & -32, &out) else 0
+    for i in range(done, count):
+        out[0] = rows[i] if rows else first + i
+        out += flags[i]
+    return out
+
+
+cdef uint32_t greatest_code(const uint32_t* codes, int64_t count) noexcept nogil:
+    cdef uint32_t greatest = 0
+    cdef int64_t i
+    if not greatest_by_eights(codes, count, &greatest):
+        for i in range(count):
+            greatest = max(greatest, codes[i])
+    return greatest
 
 
 cdef bint is_all_ones(Span span, int64_t count) noexcept nogil:

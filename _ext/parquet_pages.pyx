@@ -150,6 +150,14 @@ cdef class Page:
         cdef const uint8_t* bits = <uint8_t*>self.levels.data
         if span <= DENSE_SPAN * count and (self.is_coded or self.has_nulls):
             self.dense_codes(first, span, null, between)
+            if 8 * span < 9 * count:  # so few are left out that most blocks of eight are whole
+                while count >= 8:
+                    if rows[7] - rows[0] == 7:
+                        memcpy(out, between + (rows[0] - first), 32)
+                    else:
+                        for i in range(8):
+                            out[i] = between[rows[i] - first]
+                    rows, out, count = rows + 8, out + 8, count - 8
             for i in range(count):
                 out[i] = between[rows[i] - first]
             return
@@ -358,8 +366,8 @@ cdef class Pages:
         cdef int64_t i, count = page.present, encoding = page.header.encoding
         cdef Cursor c = Cursor(span.data, span.data + span.length, False)
         cdef bint is_plain = encoding in (PLAIN, PLAIN_DICTIONARY)
-        cdef int64_t least_bits = 1 if self.physical == BOOLEAN else 32 if self.physical == BYTE_ARRAY else 8 * self.size
-        if (is_plain or encoding == BYTE_STREAM_SPLIT) and (count * least_bits + 7) >> 3 > span.length:
+        cdef int64_t bits = 1 if self.physical == BOOLEAN else 32 if self.physical == BYTE_ARRAY else 8 * self.size
+        if (is_plain or encoding == BYTE_STREAM_SPLIT) and (count * bits + 7) >> 3 > span.length:
             damaged("a page has fewer values than its header says")
         if is_plain and self.physical not in (BOOLEAN, BYTE_ARRAY):
             page.values = <char*>span.data

@@ -43,7 +43,7 @@ def zip_rows(list columns not None, Py_ssize_t length, type row_class, list name
 def unzip_rows(list rows not None, Py_ssize_t width):
     """The columns of tuples or lists that have this many fields each."""
     cdef Py_ssize_t i, c
-    cdef list columns = [[None] * len(rows) for c in range(width)]
+    cdef list columns = [[None] * len(rows) for _ in range(width)]
     for i, row in enumerate(rows):
         if len(row) != width:
             raise ValueError(i)

@@ -127,11 +127,11 @@ def merge_types(a: DataType, b: DataType) -> DataType:
 
 
 def _common_type(values: list[Any]) -> DataType:
-    kinds = []
+    kinds: list[DataType] = [NULL]
     for given in dict.fromkeys(map(type, values)):
         kind = None if hasattr(given, "__UDT__") else _of_class(given)
         kinds.append(kind or _container_type([value for value in values if type(value) is given]))
-    return reduce(merge_types, kinds, NULL)
+    return reduce(merge_types, kinds)
 
 
 def _container_type(values: list[Any]) -> DataType:
@@ -176,7 +176,7 @@ def _common_struct(rows: list[Any]) -> StructType:
     for key, own in alike.items():
         names = [f"_{n + 1}" for n in range(key)] if isinstance(key, int) else key
         structs.append(StructType(list(map(_field, names, unzip_rows(own, len(names))))))
-    return reduce(merge_types, structs)  # type: ignore[return-value]
+    return reduce(merge_types, structs)
 
 
 def _field(name: str, values: list[Any]) -> StructField:

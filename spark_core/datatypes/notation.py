@@ -104,7 +104,8 @@ def type_from_json(value: Any, path: str = "", collations: dict[str, str] | None
     raise PySparkValueError(f"There is no type {value['type']!r}.", "UNSUPPORTED_DATA_TYPE")
 
 
-_NAMED = {kind.typeName(): kind for kind in (*Unique.__subclasses__(), atomic.DecimalType, atomic.TimeType)}
+_UNSIZED: list[type[DataType]] = [*Unique.__subclasses__(), atomic.DecimalType, atomic.TimeType]
+_NAMED = {kind.typeName(): kind for kind in _UNSIZED}
 _SIZED = {kind.typeName(): kind for kind in (atomic.DecimalType, atomic.TimeType, atomic.CharType, atomic.VarcharType)}
 
 

@@ -132,7 +132,9 @@ def _accepted_classes(kind: DataType) -> tuple[type, ...]:
         return ({type(DATE): date, TimeType: time, DayTimeIntervalType: timedelta}.get(type(kind), datetime),)
     if isinstance(kind, MapType | VariantType):
         return (dict,) if isinstance(kind, MapType) else (VariantVal,)
-    return {BOOLEAN: (bool,), FLOAT: (float,), DOUBLE: (float,), BINARY: (bytes, bytearray)}.get(kind, ())
+    if kind in (FLOAT, DOUBLE):
+        return (float,)
+    return (bool,) if kind is BOOLEAN else (bytes, bytearray) if kind is BINARY else ()
 
 
 def _accepts(kind: DataType, given: type) -> bool:

@@ -45,6 +45,8 @@ _DEEPEST = 100
 _STRING, _MAP, _LIST, _ENUM, _DECIMAL, _DATE, _TIME, _TIMESTAMP = range(1, 9)
 _INTEGER, _UNKNOWN, _JSON, _BSON, _UUID, _FLOAT16, _VARIANT = range(10, 17)
 _MILLIS, _MICROS, _NANOS = 1, 2, 3
+_TO_NANOS = {_MILLIS: 1_000_000, _MICROS: 1000, _NANOS: 1}
+_TO_MICROS = {_MILLIS: 1000, _MICROS: 1, _NANOS: -1000}
 _Annotation = tuple[int, dict[int, Any]]
 _FROM_CONVERTED: dict[int, _Annotation] = {
     0: (_STRING, {}),
@@ -58,7 +60,8 @@ _FROM_CONVERTED: dict[int, _Annotation] = {
     9: (_TIMESTAMP, {1: True, 2: {_MILLIS: {}}}),
     10: (_TIMESTAMP, {1: True, 2: {_MICROS: {}}}),
     19: (_JSON, {}),
-} | {11 + n: (_INTEGER, {1: 8 << n % 4, 2: n >= 4}) for n in range(8)}
+}
+_FROM_CONVERTED.update({11 + n: (_INTEGER, {1: 8 << n % 4, 2: n >= 4}) for n in range(8)})
 _CONVERTED_DECIMAL = 5
 
 _PLAIN_TYPES = (BOOLEAN, INTEGER, LONG, TIMESTAMP, FLOAT, DOUBLE, BINARY, BINARY)
@@ -136,8 +139,7 @@ def _leaf(node: _Node) -> Leaf:
         raise ValueError(size)
     factor = 1
     if logical in (_TIME, _TIMESTAMP) and physical != Physical.INT96:
-        factors = {_MILLIS: 1000_000, _MICROS: 1000, _NANOS: 1} if logical == _TIME else {1: 1000, 2: 1, 3: -1000}
-        factor = factors[next(iter(details[2]))]
+        factor = (_TO_NANOS if logical == _TIME else _TO_MICROS)[next(iter(details[2]))]
     is_unsigned = logical == _INTEGER and not details[2]
     return Leaf(physical, size, node.element.get(_REPETITION, _REQUIRED) != _REQUIRED, is_unsigned, factor)
 
