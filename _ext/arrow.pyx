@@ -28,16 +28,15 @@ ctypedef fused Offset:
     int64_t
 
 
-cdef Batch unfilled(Shape shape, Layout layout, int64_t length):
-    cdef Arena arena = Arena(True)
+cdef Batch unfilled(Shape shape, Layout layout, int64_t length, Arena arena):
     cdef Rows* rows = new_rows(length, shape.width, arena)
     for c in range(shape.width):
         new_column(rows.columns + <int>c, layout, length, arena)
     return wrap(shape, rows, arena)
 
 
-def from_bits(const uint8_t[::1] bits, int64_t offset, int64_t length):
-    cdef Batch flags = unfilled(scalar(BOOL), FLAGS, length)
+def from_bits(const uint8_t[::1] bits, int64_t offset, int64_t length, Arena arena not None):
+    cdef Batch flags = unfilled(scalar(BOOL), FLAGS, length, arena)
     cdef char* out = flags.rows.columns.data
     cdef int64_t i
     with nogil:
@@ -46,9 +45,10 @@ def from_bits(const uint8_t[::1] bits, int64_t offset, int64_t length):
     return flags
 
 
-def from_numbers(const Number[::1] numbers):
+def from_numbers(const Number[::1] numbers, Arena arena not None):
     cdef bint is_float = Number is float or Number is double
-    cdef Batch batch = unfilled(scalar(FLOAT if is_float else INT), FLOATS if is_float else INTS, numbers.shape[0])
+    cdef Shape shape = scalar(FLOAT if is_float else INT)
+    cdef Batch batch = unfilled(shape, FLOATS if is_float else INTS, numbers.shape[0], arena)
     cdef char* out = batch.rows.columns.data
     cdef int64_t i
     with nogil:
@@ -60,9 +60,9 @@ def from_numbers(const Number[::1] numbers):
     return batch
 
 
-def from_decimals(Shape shape not None, const int64_t[::1] words):
+def from_decimals(Shape shape not None, const int64_t[::1] words, Arena arena not None):
     """Numbers of 128 bits, as one word or as two."""
-    cdef Batch batch = unfilled(shape, INTS, words.shape[0] // 2)
+    cdef Batch batch = unfilled(shape, INTS, words.shape[0] // 2, arena)
     cdef int64_t* low = <int64_t*>batch.rows.columns[shape.width - 1].data
     cdef int64_t* high = <int64_t*>batch.rows.columns.data
     cdef int64_t i
@@ -73,12 +73,12 @@ def from_decimals(Shape shape not None, const int64_t[::1] words):
     return batch
 
 
-def from_strings(Shape shape not None, const Offset[::1] offsets, const uint8_t[::1] data):
+def from_strings(Shape shape not None, const Offset[::1] offsets, const uint8_t[::1] data, Arena arena not None):
     """None if they are to be text and are not UTF-8."""
     cdef int64_t i, length = offsets.shape[0] - 1, first = offsets[0], size = offsets[length] - first
-    cdef Batch strings = unfilled(shape, VIEWS, length)
+    cdef Batch strings = unfilled(shape, VIEWS, length, arena)
     cdef View* views = <View*>strings.rows.columns.data
-    cdef char* heap = <char*>(<Arena>strings.owner).allocate(size + 1)
+    cdef char* heap = <char*>arena.allocate(size + 1)
     cdef bint is_bad = False
     with nogil:
         if size:
@@ -91,9 +91,9 @@ def from_strings(Shape shape not None, const Offset[::1] offsets, const uint8_t[
     return None if is_bad else strings
 
 
-def from_lists(const Offset[::1] offsets, Batch items not None):
+def from_lists(const Offset[::1] offsets, Batch items not None, Arena arena not None):
     """`items` are those from the first offset on."""
-    cdef Batch lists = unfilled(list_of(items.shape), RANGES, offsets.shape[0] - 1)
+    cdef Batch lists = unfilled(list_of(items.shape), RANGES, offsets.shape[0] - 1, arena)
     cdef int64_t i
     for i in range(lists.rows.length):
         (<Range*>lists.rows.columns.data)[i] = Range(offsets[i] - offsets[0], offsets[i + 1] - offsets[i])

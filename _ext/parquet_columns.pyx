@@ -142,7 +142,10 @@ cdef inline int64_t micros_of_int96(const char* data) noexcept nogil:
 
 @cython.final
 cdef class FlatColumn:
-    """Reads one leaf as `shape`. A number is multiplied by `factor` or, if that is negative, divided by minus it."""
+    """Reads one leaf as `shape`. A number is multiplied by `factor` or, if that is negative, divided by minus it.
+
+    It shares working memory with its `sibling`, so both belong to one thread.
+    """
 
     cdef Pages pages
     cdef readonly Shape shape
@@ -153,7 +156,7 @@ cdef class FlatColumn:
 
     def __init__(
         self, int leaf, Physical physical, int64_t size, bint has_levels, bint is_unsigned, int64_t factor,
-        Shape shape not None, repair,
+        Shape shape not None, repair, FlatColumn sibling=None,
     ):
         self.leaf, self.is_unsigned, self.factor, self.shape = leaf, is_unsigned, factor, shape
         self.is_optional = shape.kind == OPTIONAL
@@ -164,7 +167,8 @@ cdef class FlatColumn:
         self.is_wide = kind == STRUCT
         if physical != FIXED_LEN_BYTE_ARRAY:
             size = (1, 4, 8, 12, 4, 8, sizeof(View))[<int>physical]
-        self.pages = Pages(physical, size, has_levels, repair if kind == STR else None)
+        scratch = Buffer() if sibling is None else sibling.pages.scratch
+        self.pages = Pages(physical, size, has_levels, repair if kind == STR else None, scratch)
 
     def open(self, int file, Footer footer not None, int64_t group, decompress):
         cdef const Stretch* stretch = footer.stretch(group, self.leaf)

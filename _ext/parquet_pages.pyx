@@ -179,11 +179,11 @@ cdef class Page:
 cdef class Pages:
     """Moves forward through one row group at a time, and keeps its buffers for the next."""
 
-    def __init__(self, Physical physical, int64_t size, bint has_levels, repair):
+    def __init__(self, Physical physical, int64_t size, bint has_levels, repair, Buffer scratch not None):
         """`repair` makes UTF-8 of bytes that are not. It is None unless the column is text."""
         self.physical, self.size, self.has_levels = physical, size, has_levels
         self.is_text, self.repair = repair is not None, repair
-        self.dictionary, self.known, self.slots, self.scratch = Page(), [], Buffer(), Buffer()
+        self.dictionary, self.known, self.slots, self.scratch = Page(), [], Buffer(), scratch
 
     cdef int open(self, int file, const Stretch* stretch, decompress) except -1:
         self.file, self.stretch, self.decompress = file, stretch[0], decompress

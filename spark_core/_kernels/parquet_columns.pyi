@@ -24,6 +24,7 @@ class FlatColumn:
         factor: int,
         shape: Shape,
         repair: Callable[[bytes], bytes],
+        sibling: FlatColumn | None = None,
     ) -> None: ...
     def open(
         self, file: int, footer: Footer, group: int, decompress: Callable[[memoryview, memoryview], int] | None

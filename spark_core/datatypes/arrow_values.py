@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from spark_core._kernels import arrow as kernels
 from spark_core._kernels.records import count_nulls
-from spark_core.columnar import Batch, Kind, concat, optional, pack, scalar, widen, zeros
+from spark_core.columnar import Arena, Batch, Kind, concat, optional, pack, scalar, widen, zeros
 from spark_core.errors import PySparkTypeError, PySparkValueError
 
 from .arrow_types import LISTS, from_arrow_schema, from_arrow_type, to_arrow_schema, to_arrow_type
@@ -37,6 +37,7 @@ __all__ = [
 ]
 
 _BATCH_ROWS = 65536
+_FEWEST_CHUNK_ROWS = 4096
 _VARIANT_PARTS = StructType([StructField("value", BINARY), StructField("metadata", BINARY)])
 
 
@@ -100,15 +101,19 @@ def from_arrow_table(table: Any, schema: StructType, time_zone: str | None = Non
             f"The schema has {len(schema.fields)} fields, and the data {table.num_columns}.", "AXIS_LENGTH_MISMATCH"
         )
     reader = _Reader(time_zone, None)
-    for start in range(0, table.num_rows, _BATCH_ROWS):
-        part = table.slice(start, _BATCH_ROWS)
+    if not table.num_columns:
+        yield zip_columns([], table.num_rows)
+        return
+    if max(column.num_chunks for column in table.columns) > 1 + table.num_rows // _FEWEST_CHUNK_ROWS:
+        table = table.combine_chunks()
+    for part in table.to_batches(_BATCH_ROWS):
         columns = [
             reader.column(array, field.dataType) for array, field in zip(part.columns, schema.fields, strict=True)
         ]
         for field, column in zip(schema.fields, columns, strict=True):
             if not field.nullable and count_nulls(column):
                 raise PySparkValueError(f"The field {field.name} may not be null.", "FIELD_NOT_NULLABLE_WITH_NAME")
-        yield zip_columns(columns, min(_BATCH_ROWS, table.num_rows - start))
+        yield zip_columns(columns, part.num_rows)
 
 
 def from_arrow_column(
@@ -125,6 +130,7 @@ def from_arrow_column(
 class _Reader:
     def __init__(self, time_zone: str | None, case_sensitive: bool | None) -> None:
         self.time_zone, self.case_sensitive = time_zone, case_sensitive
+        self.arena = Arena(True)  # one for all columns, so that it grows into huge pages
 
     def column(self, array: Any, kind: DataType) -> Batch:
         if not len(array):
@@ -146,7 +152,8 @@ class _Reader:
         values = self.values(array, kind)
         if not array.null_count:
             return values
-        return kernels.with_validity(values, kernels.from_bits(_view(array.buffers()[0]), array.offset, len(array)))
+        flags = kernels.from_bits(_view(array.buffers()[0]), array.offset, len(array), self.arena)
+        return kernels.with_validity(values, flags)
 
     def inner(self, array: Any, kind: DataType) -> Batch:
         return widen(self.column(array, kind), optional(shape_for(kind)))
@@ -163,7 +170,7 @@ class _Reader:
         if isinstance(kind, StructType | ArrayType | MapType):
             raise _mismatch(array, kind, "they are not nested alike")
         try:
-            return _atoms(self.cast(array, kind), kind)
+            return _atoms(self.cast(array, kind), kind, self.arena)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise _mismatch(array, kind, str(error)) from None
 
@@ -190,11 +197,11 @@ class _Reader:
             lengths = list_value_length(array).fill_null(0).to_pylist()
             offsets, items = memoryview(numbers("q", accumulate(lengths, initial=0))), array.flatten()
         if isinstance(kind, ArrayType):
-            return kernels.from_lists(offsets, self.inner(items, kind.elementType))
+            return kernels.from_lists(offsets, self.inner(items, kind.elementType), self.arena)
         if items.type.num_fields != 2 or items.field(0).null_count:
             raise _mismatch(array, kind, "its items are not pairs with a key")
         entries = [self.column(items.field(0), kind.keyType), self.inner(items.field(1), kind.valueType)]
-        return kernels.from_lists(offsets, zip_columns(entries, len(items)))
+        return kernels.from_lists(offsets, zip_columns(entries, len(items)), self.arena)
 
     def cast(self, array: Any, kind: DataType) -> Any:
         given = array.type
@@ -220,17 +227,17 @@ def _mismatch(array: Any, kind: DataType, reason: str) -> PySparkTypeError:
     )
 
 
-def _atoms(array: Any, kind: DataType) -> Batch:
+def _atoms(array: Any, kind: DataType, arena: Arena) -> Batch:
     shape, buffers, start, end = shape_for(kind), array.buffers(), array.offset, array.offset + len(array)
     if pa.types.is_decimal(array.type):
-        return kernels.from_decimals(shape, _view(buffers[1], "q")[2 * start : 2 * end])
+        return kernels.from_decimals(shape, _view(buffers[1], "q")[2 * start : 2 * end], arena)
     if shape.kind == Kind.BOOL:
-        return kernels.from_bits(_view(buffers[1]), start, len(array))
+        return kernels.from_bits(_view(buffers[1]), start, len(array), arena)
     if shape.kind in (Kind.INT, Kind.FLOAT):
-        return kernels.from_numbers(_view(buffers[1], _number_code(array.type))[start:end])
+        return kernels.from_numbers(_view(buffers[1], _number_code(array.type))[start:end], arena)
     code = "q" if array.type in (pa.large_string(), pa.large_binary()) else "i"
     offsets, data = _view(buffers[1], code)[start : end + 1], _view(buffers[2])
-    strings = kernels.from_strings(shape, offsets, data)
+    strings = kernels.from_strings(shape, offsets, data, arena)
     if strings is None:
         texts = [str(data[offsets[i] : offsets[i + 1]], errors="replace") for i in range(len(array))]
         return widen(pack(texts), scalar(Kind.STR))

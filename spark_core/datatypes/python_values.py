@@ -7,7 +7,7 @@ from itertools import accumulate, chain, repeat
 from typing import Any
 
 from spark_core._kernels.records import count_nulls, int_limits, put_nones, split_items, unzip_rows, zip_rows
-from spark_core.columnar import Batch, Kind, optional, pack, scalar, unpack, widen, zeros
+from spark_core.columnar import Arena, Batch, Kind, optional, pack, scalar, unpack, widen, zeros
 from spark_core.columnar.collecting import collector_paused
 from spark_core.errors import ArithmeticException, PySparkTypeError, PySparkValueError
 
@@ -230,7 +230,7 @@ class _Packing:
             values = [value for mapping in lists if mapping for value in mapping.values()]
             keys = self.inner("key").column(flat, kind.keyType, False).present()
             items = zip_columns([keys, self.inner("value").column(values, kind.valueType, kind.valueContainsNull)], 0)
-        return from_lists(memoryview(array("q", accumulate(map(len, lists), initial=0))), items)
+        return from_lists(memoryview(array("q", accumulate(map(len, lists), initial=0))), items, Arena())
 
     def atoms(self, values: list[Any], classes: set[type], kind: DataType) -> Batch:
         native = python_kind(kind)
@@ -273,16 +273,18 @@ class _Packing:
         from decimal import MAX_PREC, ROUND_HALF_UP, Context
 
         exact, limit, is_wide = Context(MAX_PREC, ROUND_HALF_UP), 10**kind.precision, shape_for(kind) is WIDE
+        scale, whole_digits = kind.scale, kind.precision - kind.scale
 
         def stored(value: Any) -> Any:
-            if value.is_nan():
+            if value.is_finite() and (value.adjusted() < whole_digits or not value):
+                number = int(exact.to_integral_value(exact.scaleb(value, scale)))
+                if -limit < number < limit:
+                    return split_wide(number) if is_wide else number
+            elif value.is_nan():
                 return None
-            rounded = exact.to_integral_value(exact.scaleb(value, kind.scale))
-            if not -limit < rounded < limit:
-                raise ArithmeticException(
-                    f"{self.subject()} is of type {kind.simpleString()}, and cannot hold {value}.",
-                    "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
-                )
-            return split_wide(int(rounded)) if is_wide else int(rounded)
+            raise ArithmeticException(
+                f"{self.subject()} is of type {kind.simpleString()}, and cannot hold {value}.",
+                "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+            )
 
         return stored

@@ -19,6 +19,8 @@ from spark_core.columnar import pack, unpack
 from spark_core.datatypes import sql_name
 from spark_core.datatypes.arrow_values import (
     from_arrow_column,
+    from_arrow_schema,
+    from_arrow_table,
     from_arrow_type,
     to_arrow_column,
     to_arrow_table,
@@ -243,6 +245,14 @@ def test_other_layouts_of_arrow(arrow):
     values = [make(1), None, make(2), make(1)]
     source = pa.array(values, pa.float32()).cast(arrow) if arrow == pa.float16() else pa.array(values, arrow)
     assert to_values(from_arrow_column(source[1:], kind), kind) == values[1:]
+
+
+def test_arrow_tables_of_many_chunks():
+    table = pa.table({"n": pa.chunked_array([[1], [], [None, 3]]), "t": pa.array([0, 1, 2], pa.timestamp("s"))})
+    (batch,) = from_arrow_table(table, from_arrow_schema(table.schema), "Asia/Tokyo")
+    assert unpack(batch) == [(n, (second - 9 * 3600) * 10**6) for second, n in enumerate([1, None, 3])]
+    with pytest.raises(PySparkException, match="FIELD_NOT_NULLABLE"):
+        list(from_arrow_table(table, parse("n int not null, t timestamp")))
 
 
 def test_to_pandas():

@@ -163,8 +163,8 @@ class _Task:
             reader = ArrowColumn(arrow, group, column, kind, shape, self.scan.case_sensitive)
         else:
             if (key := (position, column)) not in self.flat:
-                factor = file.factor(column, kind)
-                self.flat[key] = FlatColumn(column.leaves.start, *column.leaf[:4], factor, shape, repair_utf8)
+                factor, sibling = file.factor(column, kind), next(iter(self.flat.values()), None)
+                self.flat[key] = FlatColumn(column.leaves.start, *column.leaf[:4], factor, shape, repair_utf8, sibling)
             reader = self.flat[key]
             reader.open(descriptor, file.footer, group, decompressor(codec))
         zone = source.old_calendar.get(position)
