@@ -12,6 +12,7 @@ from .records import Record
 if TYPE_CHECKING:
     from .analyzer.scopes import Output, Relation
     from .functions.registry import Function
+    from .terms import Term
 
 
 class Expression(Record):
@@ -29,6 +30,14 @@ class Bound(Expression):
     relation: Relation
     output: Output
     place: Place = None
+
+
+class Resolved(Expression):
+    """What a `*` has become. `output` is the column that it passes on, if it is one."""
+
+    term: Term
+    name: str
+    output: Output | None = None
 
 
 class Outer(Expression):
@@ -182,6 +191,7 @@ class Grouping(Record):
 
     keys: tuple[Expression, ...] | None
     sets: tuple[tuple[int, ...], ...] | None = None
+    has_positions: bool = True  # an integer literal is a column's position
 
 
 class Select(Query):

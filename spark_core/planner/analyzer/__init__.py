@@ -1,0 +1,16 @@
+"""From syntax to typed plans, in one pass. Mistakes are found here, when a DataFrame is made."""
+
+from collections.abc import Mapping
+
+from .. import syntax as s
+from ..depth import deep_recursion
+from . import combining, joins, ordering, reshaping, selects, tables  # noqa: F401  (each declares its rules)
+from .context import Analysis, Catalog
+from .scopes import Output, Relation
+
+__all__ = ["Catalog", "Output", "Relation", "analyze"]
+
+
+def analyze(query: s.Query, catalog: Catalog, parameters: Mapping[str | int, s.Expression] | None = None) -> Relation:
+    with deep_recursion:
+        return Analysis(catalog, catalog.settings, parameters or {}, {}).relation(query)
