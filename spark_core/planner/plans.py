@@ -124,11 +124,15 @@ class Rename(Unary):
     hides_child = True
 
 
-class Shared(Unary):
-    """A `Rename` of a plan that runs once, however many nodes read it. Rules do not look through it."""
+class Shared(Plan):
+    """Reads a plan that runs once for all its readers. That is no child, so rules do not look into it."""
 
+    body: Plan
     names: dict[Attribute, Attribute]
-    hides_child = True
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return []
 
 
 class Filter(Unary):
@@ -278,6 +282,24 @@ class Observe(Unary):
 
     inputs: tuple[Attribute, ...]
     observer: Any
+
+
+def nodes_of(root: Plan) -> list[Plan]:
+    """Each node once, shared bodies too, and after all that it reads."""
+    order, seen, waiting = [], set(), [(root, False)]
+    while waiting:
+        node, is_ready = waiting.pop()
+        if is_ready:
+            order.append(node)
+        elif node not in seen:
+            seen.add(node)
+            waiting.append((node, True))
+            waiting += [(own, False) for own in reversed(inputs_of(node))]
+    return order
+
+
+def inputs_of(plan: Plan) -> tuple[Plan, ...]:
+    return (plan.body,) if isinstance(plan, Shared) else plan.children
 
 
 def filtered(plan: Plan, conditions: Iterable[Term]) -> Plan:
