@@ -59,6 +59,11 @@ cdef class Indices:
                 taken.data[i] = self.data[positions.data[i]]
         return taken
 
+    def head(self, int64_t count):
+        cdef Indices first = Indices.__new__(Indices)
+        first.data, first.length, first.arena = self.data, min(count, self.length), self.arena
+        return first
+
     def to_list(self):
         return [self.data[i] for i in range(self.length)]
 

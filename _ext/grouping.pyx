@@ -1,4 +1,4 @@
-"""Gathers rows by a dense id. A join is a grouping of one side, whose lists the other side takes and flattens."""
+"""Gathers rows by a dense id."""
 
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
@@ -112,11 +112,13 @@ def count_below(Indices ascending not None, Index bound):
     return count
 
 
-def append_index(Indices ids not None, Index last):
-    cdef Indices longer = new_indices(ids.length + 1)
-    memcpy(longer.data, ids.data, ids.length * sizeof(Index))
-    longer.data[ids.length] = last
-    return longer
+def concat_indices(list parts):
+    cdef Indices part, joined = new_indices(sum([len(part) for part in parts]))
+    cdef int64_t at = 0
+    for part in parts:
+        memcpy(joined.data + at, part.data, part.length * sizeof(Index))
+        at += part.length
+    return joined
 
 
 cdef class Marks:

@@ -17,6 +17,15 @@ cdef inline int compare_cells(const Column* a, int64_t i, const Column* b, int64
     return ((<int64_t*>a.data)[i] > (<int64_t*>b.data)[j]) - ((<int64_t*>a.data)[i] < (<int64_t*>b.data)[j])
 
 
+cdef inline int compare_rows(const Rows* a, int64_t i, const Rows* b, int64_t j) noexcept nogil:
+    cdef int c, order
+    for c in range(a.width):
+        order = compare_cells(&a.columns[c], i, &b.columns[c], j)
+        if order:
+            return order
+    return 0
+
+
 cdef bint has_nan(const Column* column, int64_t length) noexcept nogil
 
 # Writes the positions of rows [start, start + length) in stable sorted order, column by column. -0.0 equals 0.0.

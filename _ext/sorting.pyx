@@ -139,15 +139,6 @@ cdef bint has_nan(const Column* column, int64_t length) noexcept nogil:
     return found
 
 
-cdef inline int compare_rows(const Rows* a, int64_t i, const Rows* b, int64_t j) noexcept nogil:
-    cdef int c, order
-    for c in range(a.width):
-        order = compare_cells(&a.columns[c], i, &b.columns[c], j)
-        if order:
-            return order
-    return 0
-
-
 cpdef bint is_ordered(Shape shape):
     """Whether Python orders values of this shape as their columns sort."""
     if shape.kind == STRUCT:

@@ -7,6 +7,7 @@ from libc.string cimport memcpy
 from .batch cimport Batch, Indices, wrap
 from .intrinsics cimport add_overflows, prefetch
 from .memory cimport Arena, Buffer
+from .merging cimport Merge, merge_rows
 from .rows cimport (
     FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, cell_size, concat_rows, copy_rows, new_column, new_rows,
     slice_rows, take_cells, zero_columns,
@@ -37,6 +38,7 @@ ctypedef struct Pick:
     int* compared
     int compared_count
     int wins_on
+    bint is_optional
 
 
 cdef int64_t add_ints(
@@ -80,6 +82,9 @@ cdef class States:
 
     A pick is (columns moved, columns compared, the outcomes on which the new row replaces the state). Minimum,
     maximum, last and "the row with the greatest field" are all picks. A list cell holds a pointer to its own items.
+
+    SQL's states are `merges`, each (how, first column, columns), and picks that are `optional`: the first column that
+    they move says whether there is a value, and any value beats none.
     """
 
     cdef readonly Shape shape
@@ -87,10 +92,12 @@ cdef class States:
     cdef list buffers
     cdef Rows* rows
     cdef int* sums
-    cdef int sum_count, pick_count
+    cdef int sum_count, pick_count, merge_count
     cdef Pick* picks
+    cdef Merge* merges
+    cdef int* merged
 
-    def __cinit__(self, Shape shape not None, sums, picks):
+    def __cinit__(self, Shape shape not None, sums, picks, merges=(), bint optional=False):
         cdef int p
         self.shape, self.arena, self.buffers = shape, Arena(), [Buffer() for _ in range(shape.width)]
         self.rows = new_rows(0, shape.width, self.arena)
@@ -98,7 +105,13 @@ cdef class States:
         self.sums, self.sum_count, self.pick_count = self.numbers(sums), len(sums), len(picks)
         self.picks = <Pick*>self.arena.allocate(len(picks) * sizeof(Pick))
         for p, (moved, compared, wins_on) in enumerate(picks):
-            self.picks[p] = Pick(self.numbers(moved), len(moved), self.numbers(compared), len(compared), wins_on)
+            self.picks[p] = Pick(
+                self.numbers(moved), len(moved), self.numbers(compared), len(compared), wins_on, optional
+            )
+        self.merged, self.merge_count = self.numbers([first for _, first, _ in merges]), len(merges)
+        self.merges = <Merge*>self.arena.allocate(len(merges) * sizeof(Merge))
+        for p, (how, _, width) in enumerate(merges):
+            self.merges[p] = Merge(how, width)
 
     cdef int* numbers(self, columns) except NULL:
         cdef int* out = <int*>self.arena.allocate(len(columns) * sizeof(int))
@@ -189,14 +202,22 @@ cdef class States:
             if held[c].layout == FLOATS:
                 pick_numbers(<double*>held[c].data, <double*>terms.columns[c].data, ids, terms.length, pick.wins_on)
                 return 0
+        cdef const char* has_term = terms.columns[c].data
+        cdef const char* has_state = held[c].data
+        cdef const int64_t* numbers = NULL
+        cdef const int64_t* best = NULL
+        if pick.compared_count == 1 and held[pick.compared[0]].layout == INTS:
+            numbers, best = <int64_t*>terms.columns[pick.compared[0]].data, <int64_t*>held[pick.compared[0]].data
         for i in range(terms.length):
-            if ids[i] == spare:
+            if ids[i] == spare or (pick.is_optional and not has_term[i]):
                 continue
             order, k = 0, 0
+            if numbers:
+                order, k = (numbers[i] > best[ids[i]]) - (numbers[i] < best[ids[i]]), 1
             while order == 0 and k < pick.compared_count:
                 order = compare_cells(&terms.columns[pick.compared[k]], i, &held[pick.compared[k]], ids[i])
                 k += 1
-            if pick.wins_on >> ((order >= 0) + (order > 0)) & 1:
+            if pick.wins_on >> ((order >= 0) + (order > 0)) & 1 or (pick.is_optional and not has_state[ids[i]]):
                 for k in range(pick.moved_count):
                     c = pick.moved[k]
                     size = cell_size(held[c].layout)
@@ -220,7 +241,7 @@ cdef class States:
         cdef Arena scratch = Arena()
         cdef Buffer buffer
         cdef int c, size
-        cdef bint done
+        cdef bint done, is_one_group = self.rows.length == count == 1
         if not (firsts.shape is terms.shape is self.shape and len(firsts) == len(terms) == ids.length):
             raise ValueError("The rows do not fit these states.")
         for c, buffer in enumerate(self.buffers):
@@ -234,6 +255,11 @@ cdef class States:
                 done = self.add(terms.rows, ids.data, count)
             if done:
                 self.rows.length = count
+                for c in range(self.merge_count):
+                    merge_rows(
+                        self.merges[c], self.rows.columns + self.merged[c], NULL if is_one_group else ids.data, 0,
+                        terms.rows.columns + self.merged[c], 0, ids.length,
+                    )
                 for c in range(self.pick_count):
                     self.pick(&self.picks[c], terms.rows, ids.data, count, scratch)
         return done

@@ -220,6 +220,10 @@ cdef class KeyTable:
         cdef uint64_t* tile = NULL
         cdef int64_t start = 0, length, known, i
         cdef View* view
+        if not words:  # there is only one key
+            memset(ids, 0, keys.length * sizeof(Index))
+            index.count |= insert and keys.length > 0
+            return 0
         if insert and self.widest_span and keys.length:
             self.fit_range(<int64_t*>keys.columns.data, keys.length)
         if insert:

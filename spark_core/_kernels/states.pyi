@@ -13,7 +13,12 @@ class States:
     shape: Shape
     nbytes: int
     def __init__(
-        self, shape: Shape, sums: Sequence[int], picks: Sequence[tuple[Sequence[int], Sequence[int], int]]
+        self,
+        shape: Shape,
+        sums: Sequence[int],
+        picks: Sequence[tuple[Sequence[int], Sequence[int], int]],
+        merges: Sequence[tuple[int, int, int]] = (),
+        optional: bool = False,
     ) -> None: ...
     def __len__(self) -> int: ...
     def fold(self, ids: Indices, count: int, firsts: Batch, terms: Batch) -> bool: ...

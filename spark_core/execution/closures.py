@@ -68,6 +68,19 @@ class Frozen:
         return self._shared
 
 
+class Ready(Frozen):
+    """Our own operators, which nothing changes. They are pickled only if a worker needs them."""
+
+    is_barrier = is_outdated = False
+
+    def __init__(self, *operators: Any) -> None:
+        self._shared = operators
+
+    @cached_property
+    def _pickled(self) -> bytes:  # type: ignore[override]
+        return Frozen(*self.thaw())._pickled
+
+
 def describe_function(function: Any) -> str:
     code = getattr(function, "__code__", None)
     name = getattr(function, "__name__", None) or type(function).__name__

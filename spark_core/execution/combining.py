@@ -258,7 +258,7 @@ class Combine:
     """The reduce side of `combineByKey`. `first` folds values into states, and `second` merges states."""
 
     def __init__(self, first: Fold) -> None:
-        self.first, self.second = first, Fold(first.name, first.merge_states or first.merge)
+        self.first, self.second = first, first.of_states()
         self.forms = (first.forms, self.second.forms)
 
     def functions(self) -> tuple[Any, ...]:

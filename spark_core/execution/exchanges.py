@@ -27,7 +27,7 @@ _ROWS_TO_JUDGE_BY = 1024
 class Store(Sink):
     """Keeps the partition as it is: within the budget, or `on_disk`, there in `folder` if one is given."""
 
-    takes_pieces = True
+    takes_pieces = finds_records = True
 
     def __init__(self, on_disk: bool = False, folder: str | None = None) -> None:
         self.on_disk, self.folder = on_disk, folder
@@ -36,7 +36,7 @@ class Store(Sink):
         writer = BlockWriter(scope)
         records = None
         for number, batch in enumerate(filled(batches_of(stream, scope.batch_rows), scope.batch_rows)):
-            if number == 0 and len(batch) >= _ROWS_TO_JUDGE_BY and scope.settings.compile_functions:
+            if self.finds_records and not number and len(batch) >= _ROWS_TO_JUDGE_BY and scope.settings.compile_functions:
                 records = records_like(batch, _LONGEST_STORED_RECORD)
             fixed = records and records.fix(batch)
             records = records if fixed else None

@@ -78,6 +78,9 @@ class Fold:
     def functions(self) -> tuple[Any, ...]:
         return tuple(function for function in (self.merge, self.create, self.merge_states) if function)
 
+    def of_states(self) -> Fold:
+        return Fold(self.name, self.merge_states or self.merge)
+
     def _once(self, make: Callable[[Shape, Settings], T], shape: Shape, settings: Settings) -> T:
         with self.forms.lock:
             if (make.__name__, shape) not in self.forms:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, Literal
 
-from spark_core._kernels.grouping import Marks, append_index, group_values, list_cuts, positions_of
+from spark_core._kernels.grouping import Marks, group_values, list_cuts
+from spark_core._kernels.joining import with_unmatched
 from spark_core.columnar import (
     Batch,
-    Indices,
     Kind,
     Shape,
     concat,
@@ -27,6 +27,7 @@ from spark_core.settings import Settings
 from spark_core.shuffle.keyed import read_all
 from spark_core.storage import Segment
 
+from .join_table import JoinTable
 from .keys import KeyIndex
 from .pipeline import Scope
 
@@ -61,44 +62,6 @@ class Group:
         ids = [index.ids(pairs.field(0)) for pairs in sides]
         groups = [group_values(p.field(1), own, len(index), ResultIterable) for p, own in zip(sides, ids, strict=True)]
         yield zip_batches([index.keys(), zip_batches(groups) if self.as_tuple else groups[0]])
-
-
-class JoinTable:
-    """One side of a join, grouped by key. The other side streams past it."""
-
-    def __init__(self, pairs: Batch, scope: Scope, keeps_unmatched_probes: bool, keeps_unmatched: bool) -> None:
-        self._scope = scope
-        self._index = KeyIndex(scope, len(pairs))
-        ids, values = self._index.ids(pairs.field(0)), pairs.field(1)
-        if keeps_unmatched_probes:  # a key that is not there gets the id after the last, whose one value is None
-            ids, values = append_index(ids, len(self._index)), concat([values, pack([None])])
-        # With one value for each key, as in most joins, an id is the value's position and no lists are needed.
-        self._is_unique = len(self._index) == len(pairs)
-        self._values = values if self._is_unique else group_values(values, ids, len(self._index) + 1)
-        self._marks = Marks(len(self._index)) if keeps_unmatched else None
-
-    def matches(self, pairs: Batch) -> Iterator[tuple[Batch, Batch]]:
-        """Each of these pairs beside each of the table's values for its key."""
-        ids = self._index.ids(pairs.field(0), insert=False)
-        if self._marks:
-            self._marks.mark(ids)
-        if self._is_unique and len(self._values) == len(self._index):
-            found = positions_of(ids, len(self._index), equal=False)
-            if len(found) < len(ids):
-                pairs, ids = pairs.take(found), ids.take(found)
-        return self._beside(pairs, ids)
-
-    def _beside(self, rows: Batch, ids: Indices) -> Iterator[tuple[Batch, Batch]]:
-        values = self._values.take(ids)
-        return iter(((rows, values),)) if self._is_unique else flatten(rows, values, self._scope)
-
-    def misses(self, pairs: Batch) -> Batch:
-        return pairs.take(positions_of(self._index.ids(pairs.field(0), insert=False), len(self._index)))
-
-    def unmatched(self) -> Iterator[tuple[Batch, Batch]]:
-        """The table's own keys and values that no pair has matched."""
-        if self._marks and len(ids := self._marks.unmarked()):
-            yield from self._beside(self._index.keys().take(ids), ids)
 
 
 def flatten(rows: Batch, lists: Batch, scope: Scope) -> Iterator[tuple[Batch, Batch]]:
@@ -149,14 +112,19 @@ class Join:
                 found = widen(found, optional(found.shape))
             return zip_batches([keys, zip_batches([probed, found] if held else [found, probed])])
 
-        table = JoinTable(pairs, scope, self.keeps[1 - held], self.keeps[held])
+        table, marks = JoinTable(KeyIndex(scope, len(pairs)), pairs.field(0)), Marks(len(pairs))
+        values = concat([pairs.field(1), pack([None])]) if self.keeps[1 - held] else pairs.field(1)
         probed_shape = scalar(Kind.NONE)
         for batch in probes:
-            if self.kind == "anti":
-                yield table.misses(batch)
-                continue
             probed_shape = optional(batch.shape.children[1])
-            for matched, found in table.matches(batch):
-                yield joined(matched.field(0), matched.field(1), found)
-        for keys, found in table.unmatched():
-            yield joined(keys, zeros(probed_shape, len(keys)), found)
+            for found in table.matches(batch.field(0), scope, only_first=self.kind == "anti"):
+                if self.kind == "anti":
+                    yield batch.take(table.unmatched(found))
+                    continue
+                if self.keeps[held]:
+                    marks.mark(found.held)
+                rows, others = with_unmatched(*found, len(pairs)) if self.keeps[1 - held] else found[:2]
+                matched = batch if table.is_unique and len(rows) == len(batch) else batch.take(rows)
+                yield joined(matched.field(0), matched.field(1), values.take(others))
+        if self.keeps[held] and len(rest := pairs.take(marks.unmarked())):
+            yield joined(rest.field(0), zeros(probed_shape, len(rest)), rest.field(1))

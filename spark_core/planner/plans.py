@@ -241,7 +241,6 @@ class Recursive(Union):
     """The first part's rows, and then the second's for as long as it gives any. That reads its last rows as `Previous`."""
 
     token: object
-    is_distinct: bool
     most_levels: int
 
 

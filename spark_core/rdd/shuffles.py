@@ -74,7 +74,7 @@ class Shuffled(Shuffle):
         return shape
 
 
-class _Kept(Definition):
+class Kept(Definition):
     """The outputs of a stage's tasks, as partitions."""
 
     label = "KeptRDD"
@@ -105,7 +105,7 @@ class RangeSorted(Shuffle):
         wanted = max(4 * rows // keeping.settings.batch_rows, 32 * keeping.slots * size // keeping.settings.memory)
         fanout = max(1, min(wanted, 2 * BUCKETS) // self.partitions)
         sink = RangeExchange(choose_bounds(samples, self.partitions * fanout), self.descending)
-        return Stage(keeping.name, Node(_Kept(keeping)), Frozen(sink), keeping.settings, keeping.slots)
+        return Stage(keeping.name, Node(Kept(keeping)), Frozen(sink), keeping.settings, keeping.slots)
 
     def source(self, partition: int, planner: Planner) -> Source:
         if self._spreading is None and planner.has(self.stages[0]):

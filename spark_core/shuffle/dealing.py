@@ -27,7 +27,7 @@ def _murmur3(data: bytes, state: int) -> int:
     return state
 
 
-def _first_partition(source: int, partitions: int) -> int:
+def first_dealt(source: int, partitions: int) -> int:
     """One step past the first draw of an xorshift generator that is seeded with the source partition's hash."""
     seed = source.to_bytes(8, "big")
     low = _murmur3(seed, 0x3C074A61)
@@ -39,7 +39,7 @@ def _first_partition(source: int, partitions: int) -> int:
 
 
 def deal(batches: Iterable[Batch], workspace: Workspace, source: int, partitions: int) -> list[Block]:
-    writer, first, rows = BlockWriter(workspace, partitions), _first_partition(source, partitions), 0
+    writer, first, rows = BlockWriter(workspace, partitions), first_dealt(source, partitions), 0
     for batch in filled(batches, workspace.batch_rows):
         writer.write(batch, dealt_buckets(rows, len(batch), HAND, first, partitions))
         rows += len(batch)

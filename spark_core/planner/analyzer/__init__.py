@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from .. import syntax as s
-from ..depth import deep_recursion
+from spark_core.errors.depth import deep_recursion
 from . import combining, joins, ordering, reshaping, selects, tables  # noqa: F401  (each declares its rules)
 from .context import Analysis, Catalog
 from .scopes import Output, Relation

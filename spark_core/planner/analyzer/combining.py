@@ -135,6 +135,8 @@ def _recursive(definition: s.Definition, union: s.SetOperation, analysis: Analys
     step = analysis.but(definitions={**analysis.definitions, analysis.fold(definition.name): read}).relation(union.right)
     if not readers:
         return analysis.relation(s.Aliased(union, definition.name, definition.columns, definition.place))
+    if not union.keeps_duplicates:
+        raise mistake(union.place, "A recursive query takes UNION ALL.", "UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE")
     if len(readers) > 1:
         raise mistake(definition.place, "A recursive query reads itself once.", "INVALID_RECURSIVE_REFERENCE.NUMBER")
     names = [own.name for own in anchor.columns]
@@ -143,7 +145,7 @@ def _recursive(definition: s.Definition, union: s.SetOperation, analysis: Analys
     plan, attributes = _named_attributes((step.plan, terms), names)
     columns = {old.fresh(old.nullable or new.nullable): (old, new) for old, new in zip(anchor.attributes, attributes, strict=True)}
     levels = definition.most_levels or analysis.settings.recursion_levels
-    return named(p.Recursive((anchor.plan, plan), columns, previous.token, not union.keeps_duplicates, levels))
+    return named(p.Recursive((anchor.plan, plan), columns, previous.token, levels))
 
 
 def _always(relation: Relation) -> Callable[[], Relation]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..depth import deep_recursion
+from spark_core.errors.depth import deep_recursion
 from ..syntax import Expression, Query
 from .queries import QueryParser
 

@@ -4,7 +4,7 @@ import sys
 import threading
 from types import TracebackType
 
-from spark_core.errors import AnalysisException
+from . import AnalysisException
 
 # Calls between Python functions take no native stack. This is some 10,000 steps of a plan or levels of an expression.
 MOST_FRAMES = 60_000

@@ -1,0 +1,25 @@
+from libc.stdint cimport int64_t
+
+from .rows cimport Column, Index
+
+
+# For each of these, zeros are the state of no rows.
+cpdef enum How:
+    ADD_INTS  # wraps
+    ADD_FLOATS
+    ADD_WIDE  # two words, as a long decimal has; a sum that leaves them stays at the highest value
+    OR_BITS
+    XOR_BITS
+    MOMENTS  # count, mean, and the sums of the deviations' squares and perhaps third and fourth powers
+    COMOMENTS  # count, two means, and the sums of the deviations' products and of their squares
+
+
+ctypedef struct Merge:
+    How how
+    int width
+
+
+# Merges the `terms` from `start` on into the states at `ids` or, if that is NULL, all into the state `only`.
+cdef void merge_rows(
+    Merge merge, Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length
+) noexcept nogil

@@ -1,0 +1,119 @@
+"""The arithmetic of SQL's aggregates. A row is a state too, so one loop folds rows and merges states."""
+
+from libc.stdint cimport INT64_MAX
+
+from .intrinsics cimport add_overflows, prefetch
+
+
+cdef enum:
+    AHEAD = 16  # no more than fit the padding after the ids
+
+ctypedef fused Number:
+    int64_t
+    double
+
+
+cdef inline void add(Number* totals, const Index* ids, int64_t only, const Number* terms, int64_t length) noexcept nogil:
+    cdef int64_t i
+    cdef Number total
+    if ids:
+        for i in range(length):
+            prefetch(totals + ids[i + AHEAD])
+            totals[ids[i]] += terms[i]
+    else:
+        total = totals[only]
+        for i in range(length):
+            total += terms[i]
+        totals[only] = total
+
+
+cdef inline int64_t add_high(int64_t total, int64_t term, int64_t carry) noexcept nogil:
+    cdef int64_t out
+    if total == INT64_MAX or term == INT64_MAX or add_overflows(total, term, &out) or add_overflows(out, carry, &out):
+        return INT64_MAX
+    return out
+
+
+cdef void add_wide(Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length) noexcept nogil:
+    cdef int64_t* highs = <int64_t*>held[0].data
+    cdef int64_t* lows = <int64_t*>held[1].data
+    cdef const int64_t* high = <int64_t*>terms[0].data + start
+    cdef const int64_t* low = <int64_t*>terms[1].data + start
+    cdef int64_t i, at, total
+    cdef bint carries
+    if not ids:
+        total = lows[only]
+        for i in range(length):
+            carries = add_overflows(total, low[i], &total)
+            if carries or high[i]:
+                highs[only] = add_high(highs[only], high[i], carries * (1 if low[i] > 0 else -1))
+        lows[only] = total
+        return
+    for i in range(length):
+        at = ids[i]
+        prefetch(lows + ids[i + AHEAD])
+        carries = add_overflows(lows[at], low[i], &total)
+        lows[at] = total
+        if carries or high[i]:
+            highs[at] = add_high(highs[at], high[i], carries * (1 if low[i] > 0 else -1))
+
+
+cdef inline double* cell(const Column* columns, int c, int64_t row) noexcept nogil:
+    return <double*>columns[c].data + row
+
+
+cdef inline void merge_moments(Column* held, int64_t at, const Column* terms, int64_t row, int width) noexcept nogil:
+    """Welford's update for one row, and Pébay's for more."""
+    cdef double a = cell(held, 0, at)[0], b = cell(terms, 0, row)[0], n = a + b
+    cdef double delta = cell(terms, 1, row)[0] - cell(held, 1, at)[0], step = delta / n
+    cdef double a2 = cell(held, 2, at)[0], b2 = cell(terms, 2, row)[0], a3, b3
+    cell(held, 0, at)[0] = n
+    cell(held, 1, at)[0] += step * b
+    cell(held, 2, at)[0] = a2 + b2 + (delta * (delta - step) if b == 1 else delta * step * a * b)
+    if width > 3:
+        a3, b3 = cell(held, 3, at)[0], cell(terms, 3, row)[0]
+        cell(held, 3, at)[0] = a3 + b3 + step * step * delta * a * b * (a - b) + 3 * step * (a * b2 - b * a2)
+        cell(held, 4, at)[0] += (
+            cell(terms, 4, row)[0] + step * step * step * delta * a * b * (a * a - a * b + b * b)
+            + 6 * step * step * (a * a * b2 + b * b * a2) + 4 * step * (a * b3 - b * a3)
+        )
+
+
+cdef inline void merge_comoments(Column* held, int64_t at, const Column* terms, int64_t row) noexcept nogil:
+    cdef double a = cell(held, 0, at)[0], b = cell(terms, 0, row)[0], n = a + b
+    cdef double x = cell(terms, 1, row)[0], y = cell(terms, 2, row)[0]
+    cdef double dx = x - cell(held, 1, at)[0], dy = y - cell(held, 2, at)[0]
+    cell(held, 0, at)[0] = n
+    cell(held, 1, at)[0] += dx / n * b
+    cell(held, 2, at)[0] += dy / n * b
+    cdef double rest_x = x - cell(held, 1, at)[0] if b == 1 else dx / n * a * b
+    cdef double rest_y = y - cell(held, 2, at)[0] if b == 1 else dy / n * a * b
+    cell(held, 3, at)[0] += cell(terms, 3, row)[0] + dx * rest_y
+    cell(held, 4, at)[0] += cell(terms, 4, row)[0] + dx * rest_x
+    cell(held, 5, at)[0] += cell(terms, 5, row)[0] + dy * rest_y
+
+
+cdef void merge_rows(
+    Merge merge, Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length
+) noexcept nogil:
+    cdef int64_t* bits = <int64_t*>held.data
+    cdef int64_t i, at
+    if merge.how == ADD_INTS:
+        add[int64_t](bits, ids, only, <int64_t*>terms.data + start, length)
+    elif merge.how == ADD_FLOATS:
+        add[double](<double*>held.data, ids, only, <double*>terms.data + start, length)
+    elif merge.how == ADD_WIDE:
+        add_wide(held, ids, only, terms, start, length)
+    else:
+        for i in range(start, start + length):
+            at = ids[i - start] if ids else only
+            if merge.how == OR_BITS:
+                bits[at] |= (<int64_t*>terms.data)[i]
+            elif merge.how == XOR_BITS:
+                bits[at] ^= (<int64_t*>terms.data)[i]
+            elif cell(terms, 0, i)[0] == 0:
+                continue
+            elif merge.how == MOMENTS:
+                merge_moments(held, at, terms, i, merge.width)
+            else:
+                merge_comoments(held, at, terms, i)
