@@ -110,3 +110,14 @@ class Precombine(Step):
         rest = combiner.add_until_full(batches)
         first = next(rest, None)
         yield from cast("Iterator[Batch]", chain(combiner.finish(), () if first is None else (first,), rest))
+
+
+class FoldAll(Precombine):
+    """For pairs that have one key."""
+
+    is_row_wise = False
+
+    def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
+        combiner = Combiner(self._fold, scope)
+        combiner.add(batches)
+        yield from cast("Iterator[Batch]", combiner.finish())

@@ -82,7 +82,7 @@ def values(query: s.Values, analysis: Analysis) -> Relation:
     schema = t.StructType(fields)
     if all(term.is_constant for column in columns for term in column):
         packed = [pack_stored(list(map(_stored, column)), column[0].type) for column in columns]
-        return scan_of(MemoryTable(schema, [zip_batches(packed)], None))
+        return scan_of(MemoryTable(schema, [zip_batches(packed)], 1))
     rows = [dict(zip(attributes_of(schema), row, strict=True)) for row in zip(*columns, strict=True)]
     parts = tuple([p.Extend(ONE_ROW.plan, row) for row in rows])
     union = p.Union(parts, dict(zip(attributes_of(schema), zip(*rows, strict=True), strict=True)))

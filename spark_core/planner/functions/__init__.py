@@ -6,7 +6,7 @@ from .registry import FUNCTIONS, Function
 
 # The most used come first.
 FAMILIES = (
-    "logic", "comparisons", "arithmetic", "aggregates", "strings.editing", "strings.searching", "maths", "nested",
+    "logic", "comparisons", "arithmetic", "aggregates", "moments", "strings.editing", "strings.searching", "maths", "nested",
     "windows", "generators", "times.fields", "times.arithmetic", "times.converting", "hashes", "randoms",
     "strings.regexes", "casts.functions", "times.making", "strings.encodings", "strings.formatting",
 )  # fmt: skip

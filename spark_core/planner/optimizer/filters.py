@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from .. import plans as p
 from ..functions.comparisons import IN
-from ..functions.logic import AND, IS_NULL, OR, conjunction, disjunction
+from ..functions.logic import AND, IS_NULL, NOT, OR, conjunction, disjunction
 from ..logic import conjuncts, disjuncts, negated
 from ..row_terms import Window
 from ..terms import FALSE, MAY_RAISE, NONDETERMINISTIC, SEPARATE, Apply, Attribute, Literal, Term, is_applied, rewrite, substitute
@@ -53,7 +53,7 @@ def _split(conditions: Sequence[Term], attributes: p.Attributes) -> tuple[list[T
 def _is_null_with(term: Term, attributes: p.Attributes) -> bool:
     if type(term) is not Apply:
         return term in attributes
-    deciding = term.children[:1] if term.operation is IN else term.children if term.operation.is_strict else ()
+    deciding = term.children[:1] if term.operation in (IN, NOT) else term.children if term.operation.is_strict else ()
     return any(_is_null_with(child, attributes) for child in deciding if child.reads & attributes)
 
 
@@ -121,7 +121,7 @@ def _through_union(union: p.Union, conditions: list[Term]) -> p.Plan:
     return union.with_children(*parts)
 
 
-def _passable(plan: p.Plan) -> Mapping[Attribute, Term]:
+def passable_attributes(plan: p.Plan) -> Mapping[Attribute, Term]:
     """The attributes on which a condition may as well be tested below this node, as they are known there."""
     match plan:
         case p.Aggregate():
@@ -150,7 +150,7 @@ def push_filters(plan: p.Plan, conditions: Iterable[Term] = ()) -> p.Plan:
             return _through_extend(plan, conditions)
         case p.Union() if type(plan) is p.Union:
             return _through_union(plan, conditions)
-        case p.Unary() if conditions and (passable := _passable(plan)):
+        case p.Unary() if conditions and (passable := passable_attributes(plan)):
             below, conditions = _split(conditions, frozenset(passable))
             return p.filtered(plan.with_children(push_filters(plan.child, [substitute(own, passable) for own in below])), conditions)
     return p.filtered(plan.map_children(push_filters), conditions)

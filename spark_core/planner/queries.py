@@ -1,0 +1,44 @@
+"""A relation on its way to rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from spark_core.columnar import Batch
+from spark_core.context import SparkContext
+from spark_core.errors.depth import deep_recursion
+from spark_core.execution.results import Collect
+from spark_core.sqlsettings import SqlSettings
+
+from . import plans as p
+from .analyzer import Relation
+from .lineages import Rows
+from .optimizer import optimize
+from .physical.execution import Execution
+from .physical.flow import Flow
+from .physical.stages import Stages
+
+
+class Query:
+    """`cached` has, for each plan whose rows are kept, the node that reads them in its place."""
+
+    def __init__(
+        self, relation: Relation, context: SparkContext, settings: SqlSettings, cached: Mapping[p.Plan, p.FromLineage]
+    ) -> None:
+        self.relation, self.stages = relation, Stages(context, settings)
+        with deep_recursion:
+            self.plan, self.columns, self.estimator = optimize(relation.plan, relation.attributes, settings, cached)
+        self.decisions: dict[p.Plan, tuple[str, int]] = {}
+        self.has_run = False
+
+    def rows(self) -> Rows:
+        """Runs all stages but the last. The batches are structs of the relation's columns."""
+        with deep_recursion:
+            execution = Execution(self.plan, self.stages, self.estimator)
+            self.decisions, self.has_run = execution.decisions, True
+            return execution.flow(self.plan, set(self.columns)).rows(self.columns)
+
+    def collect(self) -> list[Batch]:
+        flow = Flow(self.rows())
+        stage = self.stages.run("collect", (flow.gather() if self.stages.is_small(flow) else flow).node, Collect())
+        return [batch for output in stage.results() for batch in output.value if len(batch)]
