@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NoReturn, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 from spark_core.conf import SparkConf
 from spark_core.context import SparkContext
 from spark_core.errors import PySparkNotImplementedError, PySparkRuntimeError
 
 from .conf import RuntimeConfig, as_text
+
+if TYPE_CHECKING:
+    from spark_core.planner import syntax as s
+    from spark_core.planner.analyzer import Relation
+    from spark_core.sources.tables import Table
+
+    from .dataframe import DataFrame
+    from .names import Names
 
 __all__ = ["SparkSession"]
 
@@ -20,7 +29,6 @@ _NEEDS_DATAFRAMES = frozenset(
         "range",
         "read",
         "readStream",
-        "sql",
         "streams",
         "table",
         "tvf",
@@ -92,6 +100,31 @@ class SparkSession:
         if session := cls.getActiveSession():
             return session
         raise PySparkRuntimeError("There is no SparkSession. Make one with SparkSession.builder.getOrCreate().")
+
+    @cached_property
+    def _names(self) -> Names:
+        from .names import Names
+
+        return Names(self.conf)
+
+    def _analyze(self, query: s.Query) -> Relation:
+        from spark_core.planner.analyzer import analyze
+
+        return analyze(query, self._names)
+
+    def _scan(self, table: Table) -> DataFrame:
+        from spark_core.planner.analyzer.tables import scan_of
+
+        from .dataframe import DataFrame
+
+        return DataFrame(self, scan_of(table))
+
+    def sql(self, sqlQuery: str) -> DataFrame:
+        from spark_core.planner.parser import parse_query
+
+        from .dataframe import DataFrame
+
+        return DataFrame(self, self._analyze(parse_query(sqlQuery)))
 
     @property
     def version(self) -> str:
