@@ -54,6 +54,20 @@ cdef class XorShift:
                 out[i] = self.next_normal() if is_normal else self.next_uniform()
         return wrap(scalar(FLOAT), rows, arena)
 
+    def draw_texts(self, int64_t count, int64_t length):
+        cdef const char* letters = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+        cdef Arena arena = Arena()
+        cdef Rows* rows = new_rows(count, 1, arena)
+        cdef View* out = <View*>new_column(rows.columns, VIEWS, count, arena)
+        cdef char* text = <char*>arena.allocate(count * length)
+        cdef int64_t i
+        with nogil:
+            for i in range(count * length):
+                text[i] = letters[abs(<int>self.next_bits(32) % 62)]
+            for i in range(count):
+                point_view(out + i, text + i * length, length)
+        return wrap(scalar(STR), rows, arena)
+
 
 def progression(int64_t first, int64_t step, int64_t count):
     cdef Arena arena = Arena()

@@ -1,6 +1,6 @@
 """Numbers and flags to and from text, as SQL's casts have them. Text that spells no value gives None."""
 
-from libc.math cimport fabs, floor, isinf, isnan, log10, signbit
+from libc.math cimport fabs, floor, ilogb, isinf, isnan, log10, signbit
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy, memmove, memset
 
@@ -192,6 +192,10 @@ cdef int write_double(double positive, bint is_single, char* out) except -1 nogi
         return 8 if isinf(positive) else 3
     if positive == 5e-324:  # two digits are written anyway, so they are the nearest two
         digits, exponent = 49, -325
+    elif (2.0**24 if is_single else 2.0**53) <= positive < 2.0**63:
+        # Java 17 drops only the digits that lie within a quarter of the gap to the next value.
+        exponent = max(ilogb(positive) - (25 if is_single else 54), 0) * 1233 >> 12
+        digits = (<uint64_t>positive + <uint64_t>ten_to(exponent) // 2) // <uint64_t>ten_to(exponent)
     elif positive != 0:
         exponent = digits_of_single(positive, &digits) if is_single else digits_of(positive, &digits)
     while digits and digits % 10000 == 0:

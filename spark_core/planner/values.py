@@ -9,7 +9,7 @@ from typing import Any
 from spark_core.columnar import Kind, optional
 from spark_core.datatypes import DataType, DecimalType
 from spark_core.datatypes.shapes import WIDE, pack_stored, shape_for, split_wide
-from spark_core.expressions.builders import choose, field
+from spark_core.expressions.builders import both, choose, field
 from spark_core.expressions.functions import AND, OR
 from spark_core.expressions.tree import (
     BOOL,
@@ -28,7 +28,7 @@ from spark_core.expressions.tree import (
     Zeros,
 )
 
-from .terms import Apply, Lambda, Literal, Term
+from .terms import MAY_RAISE, Apply, Lambda, Literal, Term
 
 
 def is_optional(value: Expression) -> bool:
@@ -119,7 +119,12 @@ def lower(term: Term, known: dict[Term, Expression]) -> Expression:
     operation = term.operation
     values = [_as_function(child, known) if type(child) is Lambda else lower(child, known) for child in term.children]
     if operation.is_strict:
-        flag = all_of([is_present(value) for value in values if isinstance(value, Expression)])
+        flag: Expression = TRUE
+        for child, argument in zip(term.children, values, strict=True):
+            if isinstance(argument, Expression) and is_optional(argument):
+                # What follows a null is not computed, and so raises no error.
+                is_there = is_present(argument)
+                flag = both(flag, is_there) if child.traits & MAY_RAISE else all_of((flag, is_there))
         if flag is FALSE:
             value = null_of(term.type)
         else:

@@ -44,6 +44,18 @@ def fixed_offset(name: str) -> int | None:
     return None if size > _MAX_OFFSET or max(minutes, seconds) > 59 else -size if match[1] == "-" else size
 
 
+def abbreviation(micros: int, name: str) -> str | None:
+    """Such as PDT. None where the zone database has only a number, as Java then has a name of its own."""
+    if fixed_offset(name) is not None:
+        return name.removeprefix("Etc/")
+    from datetime import datetime
+    from zoneinfo import ZoneInfo
+
+    # Java gives the times before 1970 the names of later ones.
+    found = datetime.fromtimestamp(min(max(micros // 10**6, 0), 8000 * _YEAR), ZoneInfo(_SHORT_NAMES.get(name, name))).tzname()
+    return found if found and found.isalpha() else None
+
+
 @lru_cache(maxsize=2048)
 def transitions_of(name: str, is_local: bool) -> Transitions | None:
     """In local time, a gap or an overlap keeps the offset from before it."""

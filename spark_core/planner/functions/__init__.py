@@ -9,6 +9,7 @@ FAMILIES = (
     "logic", "comparisons", "arithmetic", "aggregates", "moments", "strings.editing", "strings.searching", "maths", "nested",
     "windows", "generators", "times.fields", "times.arithmetic", "times.converting", "hashes", "randoms",
     "strings.regexes", "casts.functions", "times.making", "strings.encodings", "strings.formatting",
+    "strings.pictures",
 )  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from spark_core.expressions.tree import FLOAT, INT, TRUE, Constant, Expression, 
 from ..terms import Apply, Literal, Operation, Term
 from ..values import any_of, is_present, present, where_present
 from . import decimals
+from .casts import cast
 from .coercion import NUMERIC, check_count, coerce, expect, mismatch, wider_type
 from .decimals import bounded, stored_as, to_wide
 from .declaring import builtin, first_type, infix
@@ -192,7 +193,7 @@ def _operand_types(call: Call, symbol: str) -> tuple[DataType, DataType]:
             left, right = (_as_decimal(term) if kind in BITS else kind for term, kind in ((first, left), (second, right)))
         elif symbol == "div":
             left, right = (t.LONG if kind in BITS else kind for kind in (left, right))
-        else:
+        elif symbol not in "&|^" or wider in BITS:
             left = right = t.DOUBLE if symbol == "/" or wider is None else wider
     if not (isinstance(left, accepted) and isinstance(right, accepted)):
         raise refusal(call, left, right)
@@ -209,6 +210,12 @@ def _decimal_result(symbol: str, left: DecimalType, right: DecimalType, loses_pr
     return bounded(precision, scale, loses_precision)
 
 
+def _operand(call: Call, term: Term, kind: DataType) -> Term:
+    if call.name in _TRIES and isinstance(term.type, TEXT):
+        return cast(term, kind, call.settings, call.place, is_try=True)
+    return coerce(term, kind, call.settings, call.place)
+
+
 def _binary(call: Call) -> Term:
     check_count(call, 2)
     symbol = _TRIES.get(call.name) or ("%" if call.name == "mod" else call.name)
@@ -218,7 +225,7 @@ def _binary(call: Call) -> Term:
 
         return bind_operator(call, symbol)
     left, right = _operand_types(call, symbol)
-    children = coerce(first, left, call.settings, call.place), coerce(second, right, call.settings, call.place)
+    children = _operand(call, first, left), _operand(call, second, right)
     mode, divides = mode_of(call.settings, call.name in _TRIES), symbol not in "+-*&|^"
     kind, may_fail, nullable = left, divides or (left in BITS and symbol in "+-*"), divides or mode.is_try
     if symbol == "div":

@@ -59,8 +59,7 @@ def _atanh(value: Expression) -> Expression:
 
 
 _UNARY: dict[str, Callable[[Expression], Expression]] = {
-    **{name: compute for name, compute in MATH.items() if name != "log"},
-    "sign": MATH["signum"],
+    **{name: compute for name, compute in MATH.items() if name not in ("log", "signum")},
     "ln": lambda x: only_where(_is_above(x, 0), _LOG(x)),
     "log2": lambda x: only_where(_is_above(x, 0), FLOAT_DIVIDE(_LOG(x), _LOG_OF_TWO)),
     "log10": lambda x: only_where(_is_above(x, 0), MATH["log10"](x)),
@@ -75,8 +74,14 @@ _UNARY: dict[str, Callable[[Expression], Expression]] = {
     "radians": lambda x: FLOAT_MULTIPLY(x, real(math.pi / 180)),
 }
 for _name, _compute in _UNARY.items():
-    _title = None if _name in ("ln", "rint", "sign") else _name.upper()
+    _title = None if _name in ("ln", "rint") else _name.upper()
     builtin(_name, [DOUBLE], DOUBLE, nullable=True, title=_title)(direct(_compute))
+
+
+@builtin("signum sign", [(DOUBLE, t.AnsiIntervalType)], DOUBLE, nullable=True, display=lambda name, texts: as_written(name.replace("signum", "SIGNUM"), texts))
+def _signum(_: Apply, value: Expression) -> Expression:
+    return MATH["signum"](value if value.shape is FLOAT else INT_TO_FLOAT(value))
+
 
 builtin("pow", [DOUBLE, DOUBLE], DOUBLE)(direct(n.POWER))
 composed("power", 2, display=titled("POWER"))(lambda call, *arguments: call.to("pow", *arguments))

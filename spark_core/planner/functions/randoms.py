@@ -8,6 +8,8 @@ from collections.abc import Callable
 from spark_core import datatypes as t
 from spark_core._kernels.draws import XorShift, progression, uuids
 from spark_core.columnar import Batch, pack, unpack
+from spark_core.errors import SparkRuntimeException
+from spark_core.errors.places import at
 from spark_core.execution.columns import ColumnMaker
 from spark_core.execution.pipeline import Scope
 from spark_core.expressions import compile_value
@@ -15,10 +17,12 @@ from spark_core.expressions.sql.numbers import whole, wrap_number
 from spark_core.expressions.tree import FLOAT, INT, STR, Input, Struct
 
 from ..terms import Apply, Operation, Term
-from .coercion import constant_value, unexpected
+from .casts import cast
+from .coercion import common_type, constant_value, fixed, unexpected
 from .declaring import composed
 from .failing import not_built
 from .hashes import HASH
+from .logic import COALESCE
 from .registry import Call
 
 _SCRAMBLING_SEED = 0x3C074A61
@@ -44,6 +48,17 @@ class _Draws(ColumnMaker):
     def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
         generator = XorShift(_scrambled(self.seed + partition))
         return lambda batch: generator.draw(len(batch), self.is_normal)
+
+
+class _Texts(ColumnMaker):
+    shape = STR
+
+    def __init__(self, seed: int, length: int) -> None:
+        self.seed, self.length = seed, length
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        generator = XorShift(_scrambled(self.seed + partition))
+        return lambda batch: generator.draw_texts(len(batch), self.length)
 
 
 class _Uuids(ColumnMaker):
@@ -85,24 +100,43 @@ def _separate(name: str, make: Callable[[Apply], ColumnMaker]) -> Operation:
 RAND = _separate("rand", lambda term: _Draws(term.options, False))
 _RANDN = _separate("randn", lambda term: _Draws(term.options, True))
 _UUID = _separate("uuid", lambda term: _Uuids(term.options))
+_RANDSTR = _separate("randstr", lambda term: _Texts(*term.options))
 _ROW_ID = _separate("monotonically_increasing_id", lambda _: _Positions(True))
 _PARTITION_ID = _separate("spark_partition_id", lambda _: _Positions(False))
 
 
-def _seed(call: Call) -> int:
-    if not call.arguments:
+def _seed(call: Call, position: int = 0) -> int:
+    if len(call.arguments) == position:
         return int.from_bytes(os.urandom(8), signed=True)
-    (seed,) = call.arguments
+    seed = call.arguments[position]
     if not seed.is_constant:
         raise call.error(f"The seed of `{call.name}` must be a constant.", "SEED_EXPRESSION_IS_UNFOLDABLE")
     if seed.type not in (t.INTEGER, t.LONG, t.NULL):
-        raise unexpected(call, 0, t.INTEGER, t.LONG)
+        raise unexpected(call, position, t.INTEGER, t.LONG)
     return constant_value(seed) or 0
 
 
 @composed("rand random randn", 0, 1)
 def _rand(call: Call, *_: Term) -> Term:
     return Apply(_RANDN if call.name == "randn" else RAND, (), t.DOUBLE, options=_seed(call))
+
+
+@composed("randstr", 1, 2)
+def _randstr(call: Call, *_: Term) -> Term:
+    length = fixed(call, 0, t.INTEGER).value or 0
+    if length < 0:
+        raise SparkRuntimeException(at(call.place, f"A length cannot be {length}."), "INVALID_PARAMETER_VALUE.LENGTH")
+    return Apply(_RANDSTR, (), t.STRING, options=(_seed(call, 1), length))
+
+
+@composed("uniform", 2, 3)
+def _uniform(call: Call, *_: Term) -> Term:
+    bounds = [fixed(call, position, t.NumericType) for position in (0, 1)]
+    kind = common_type([bound.type for bound in bounds], call.settings)
+    low, high = (cast(bound, t.DOUBLE, call.settings) for bound in bounds)
+    share = call.to("*", call.to("-", high, low), Apply(RAND, (), t.DOUBLE, options=_seed(call, 2)))
+    result = cast(call.to("+", low, share), kind or t.DOUBLE, call.settings, call.place)
+    return Apply(COALESCE, (result,), result.type, nullable=low.nullable or high.nullable)
 
 
 @composed("uuid", 0, 1)

@@ -70,6 +70,23 @@ def _unbase64(text: str) -> bytes:
     return binascii.a2b_base64(data + b"==")
 
 
+@in_python("to_base32", [BINARY], STRING)
+def _to_base32(data: bytes) -> str:
+    from base64 import b32encode
+
+    return b32encode(data).decode()
+
+
+@in_python("from_base32", [STRING], BINARY, raises=True)
+def _from_base32(text: str) -> bytes:
+    from base64 import b32decode
+
+    try:
+        return b32decode(text + "=" * (-len(text) % 8), casefold=True)
+    except ValueError:
+        raise IllegalArgumentException(f"{text!r} is not base32.") from None
+
+
 def _strict_base64(text: str) -> bytes | None:
     data = "".join(text.split())
     body = data.rstrip("=")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
+from os.path import commonprefix
 
-from spark_core.datatypes import BINARY, BOOLEAN, INTEGER, STRING
+from spark_core.datatypes import BINARY, BOOLEAN, DOUBLE, INTEGER, STRING
 from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 from spark_core.expressions import functions as shared
@@ -72,6 +73,21 @@ def _luhn_check(number: str) -> bool:
     if not number.isdecimal():
         return False
     return sum(sum(divmod(int(digit) << i % 2, 10)) for i, digit in enumerate(reversed(number))) % 10 == 0
+
+
+@in_python("jaro_winkler_similarity", [STRING, STRING], DOUBLE)
+def _jaro_winkler(first: str, second: str) -> float:
+    reach, taken, matched = max(max(len(first), len(second)) // 2 - 1, 0), set(), []
+    for i, letter in enumerate(first):
+        near = range(max(i - reach, 0), min(i + reach + 1, len(second)))
+        if (found := next((j for j in near if second[j] == letter and j not in taken), None)) is not None:
+            taken.add(found)
+            matched.append(letter)
+    if not (count := len(matched)):
+        return float(first == second)
+    swaps = sum(letter != second[j] for letter, j in zip(matched, sorted(taken), strict=True)) / 2
+    jaro = (count / len(first) + count / len(second) + (count - swaps) / count) / 3
+    return jaro if jaro < 0.7 else jaro + 0.1 * len(commonprefix([first[:4], second[:4]])) * (1 - jaro)
 
 
 def _parts(pattern: str, escape: str, place: Place) -> list[str] | None:

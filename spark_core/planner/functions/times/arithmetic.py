@@ -19,9 +19,9 @@ from ...terms import Apply, Literal, Operation, Term
 from ...values import all_of, any_of, is_present, present, where_present
 from ..arithmetic import DIV, exactly, refusal
 from ..casts import cast
-from ..coercion import NUMERIC, coerce, expect, fixed, unexpected, wider_type
+from ..coercion import NUMERIC, coerce, expect, fixed, mismatch, unexpected, wider_type
 from ..decimals import is_zero, to_wide
-from ..declaring import builtin, composed
+from ..declaring import builtin, composed, titled
 from ..failing import OVERFLOW, Fault, checked, unwrapped
 from ..kinds import (
     CALENDAR,
@@ -293,3 +293,33 @@ def _by_unit(call: Call, *_: Term) -> Term:
         return _apply(call, _TIMESTAMPADD, time.type, unit, expect(call, 1, LONG), time)
     children = unit, expect(call, 1, TIMESTAMP), expect(call, 2, TIMESTAMP)
     return Apply(_TIMESTAMPDIFF, children, LONG, options=mode_of(call.settings))
+
+
+def _lower_bucket(term: Apply, size: Constant, time: Expression, origin: Expression) -> Expression:
+    """Counts whole buckets from the origin by the clock or the calendar, and takes one back if that goes too far."""
+    zone, is_months = zone_of(term.type, term.options.zone), isinstance(term.children[0].type, t.YearMonthIntervalType)
+    if not is_months and size.value < DAY_MICROS:
+        return n.subtract(time, n.floor_modulo(n.subtract(time, origin), size.value))
+    if is_months:
+        distance = n.subtract(*[_month_number(day_of(to_local(value, zone))) for value in (time, origin)])
+    else:
+        distance = n.subtract(time, origin)
+
+    def start(step: int) -> Expression:
+        offset = n.multiply(n.add(n.floor_divide(distance, size.value), step), size.value)
+        return _shifted(term, origin, offset, n.ZERO, n.ZERO) if is_months else _plus_micros(term, origin, offset)
+
+    earlier = choose(n.is_less(time, start(0)), start(-1), start(0))
+    return earlier if is_months else choose(n.is_less(time, start(1)), earlier, start(1))
+
+
+_BUCKET = Operation("time_bucket", _lower_bucket)
+
+
+@composed("time_bucket", 2, 3, titled(None, "TIMESTAMP '1970-01-01 00:00:00'", first=2))
+def _time_bucket(call: Call, *arguments: Term) -> Term:
+    size, time = fixed(call, 0, t.DayTimeIntervalType, t.YearMonthIntervalType), expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ)
+    if size.value is not None and size.value <= 0:
+        raise mismatch(call, "VALUE_OUT_OF_RANGE", "needs buckets that are longer than nothing")
+    origin = fixed(call, 2, time.type) if len(arguments) > 2 else cast(Literal(0, DATE), time.type, call.settings)
+    return _apply(call, _BUCKET, time.type, size, time, origin)

@@ -25,7 +25,7 @@ from ..kinds import DATES_AND_TIMESTAMPS, FLOATING, Mode, mode_of
 from ..logic import QUERY_TIME
 from ..registry import Call, as_written
 from .local import UNKNOWN_ZONE, to_instant, to_instant_in
-from .patterns import reading_code, writing_code, written
+from .patterns import formatted, read_time
 
 _DEFAULT_PATTERN = Literal("yyyy-MM-dd HH:mm:ss", STRING)
 _UNREADABLE = Fault(DateTimeException, "CANNOT_PARSE_TIMESTAMP", "{0} is no time of the pattern {1}." + OR_NULL)
@@ -41,25 +41,12 @@ composed("current_timezone", 0)(lambda call: Literal(call.settings.time_zone, ST
 
 @builtin("date_format", [TIMESTAMP, Prepared(STRING)], STRING)
 def _date_format(term: Apply, time: Expression, pattern: Constant) -> Expression:
-    mode = term.options
-    return written(time, writing_code(pattern.value, mode.is_legacy_parser, mode.zone), mode.zone)
+    return formatted(time, pattern.value, term.options)
 
 
 @builtin("from_unixtime", [LONG, Prepared(STRING)], STRING, defaults=[_DEFAULT_PATTERN], nullable=True)
 def _from_unixtime(term: Apply, seconds: Expression, pattern: Constant) -> Expression:
     return _date_format(term, n.multiply(seconds, SECOND_MICROS), pattern)
-
-
-def read_time(text: Expression, pattern: str, kind: t.DataType, mode: Mode) -> Expression:
-    """An optional timestamp. One without a zone drops any that the text has."""
-    parts = READ(text, constants=(reading_code(pattern, mode.is_legacy_parser), mode.is_legacy_parser))
-    local, zone, offset = (field(present(parts), position) for position in range(3))
-    if kind is TIMESTAMP_NTZ:
-        return only_where(is_present(parts), local)
-    if not set(pattern) & set("XxZOVz"):
-        return only_where(is_present(parts), to_instant(local, mode.zone))
-    shifted = as_optional(n.subtract(local, present(offset)))
-    return only_where(is_present(parts), choose(is_present(offset), shifted, to_instant_in(local, zone, mode.zone)))
 
 
 def _lower_read(term: Apply, text: Expression, pattern: Constant) -> Expression:

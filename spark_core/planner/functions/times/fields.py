@@ -21,7 +21,7 @@ from ..failing import OR_NULL, Fault, checked
 from ..kinds import HOUR_MICROS, INTERVALS, MINUTE_MICROS, mode_of, named
 from ..registry import Call, as_written
 from .local import day_of, midnight_of, to_instant, to_local, zone_of
-from .patterns import writing_code
+from .patterns import MONTH_CODE, WEEKDAY_CODE
 
 _SECONDS = t.DecimalType(8, 6)
 _WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
@@ -78,14 +78,8 @@ _OF_DATES: dict[str, Callable[[Expression], Expression]] = {
 for _names, _compute in _OF_DATES.items():
     builtin(_names, [DATE], INTEGER)(direct(_compute))
 builtin("last_day", [DATE], DATE)(direct(last_day))
-
-
-def _declare_name(name: str, pattern: str) -> None:
-    builtin(name, [DATE], STRING)(lambda _, days: WRITE(days, n.ZERO, n.ZERO, constants=(writing_code(pattern, False, "UTC"),)))
-
-
-_declare_name("dayname", "E")
-_declare_name("monthname", "MMM")
+builtin("dayname", [DATE], STRING)(lambda _, days: WRITE(days, n.ZERO, n.ZERO, constants=(WEEKDAY_CODE,)))
+builtin("monthname", [DATE], STRING)(lambda _, days: WRITE(days, n.ZERO, n.ZERO, constants=(MONTH_CODE,)))
 
 
 def _local(term: Apply, time: Expression) -> Expression:

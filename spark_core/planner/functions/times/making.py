@@ -9,13 +9,15 @@ from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.times import JOIN, OFFSET_AT_LOCAL
 from spark_core.expressions.tree import Expression, Struct
 
-from ...terms import Apply, Literal
+from ...terms import Apply, Literal, Operation, Term
 from ...values import all_of, any_of, is_present, present, where_present
 from ..arithmetic import exactly
-from ..declaring import IN_ANSI, builtin
-from ..failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
-from ..kinds import CALENDAR, DAY_TIME, HOUR_MICROS, MINUTE_MICROS, YEAR_MONTH
-from ..registry import as_written
+from ..casts import cast
+from ..coercion import check_count, expect
+from ..declaring import IN_ANSI, builtin, composed
+from ..failing import OR_NULL, OVERFLOW, Fault, checked, not_built, unwrapped
+from ..kinds import CALENDAR, DAY_TIME, HOUR_MICROS, MINUTE_MICROS, YEAR_MONTH, mode_of
+from ..registry import Call, as_written
 from .converting import offset_in
 from .local import to_instant, zone_of
 
@@ -42,7 +44,7 @@ def _total(bits: int, *parts: tuple[Expression, int]) -> tuple[Expression, Expre
     return all_of(checks), total
 
 
-def _make_timestamp(term: Apply, *fields: Expression) -> Expression:
+def _lower_timestamp(term: Apply, *fields: Expression) -> Expression:
     year, month, day, hour, minute, micros, *zone = fields
     date = JOIN(year, month, day)
     fits, local = _total(64, (present(date), DAY_MICROS), (hour, HOUR_MICROS), (minute, MINUTE_MICROS), (micros, 1))
@@ -59,16 +61,25 @@ def _make_timestamp(term: Apply, *fields: Expression) -> Expression:
     return checked(term, has_no_fraction, result, _PAST_SIXTY)
 
 
-for _name, _kind in (("make_timestamp", TIMESTAMP), ("make_timestamp_ltz", TIMESTAMP), ("make_timestamp_ntz", TIMESTAMP_NTZ)):
-    builtin(
-        _name,
-        [*[INTEGER] * 5, DecimalType(16, 6), *[STRING] * (_kind is TIMESTAMP)],
-        _kind,
-        least=6,
-        raises=IN_ANSI,
-        tries=f"try_{_name}",
-        display=lambda name, texts: as_written(name, texts[:6] if name.startswith("try_") else texts),
-    )(_make_timestamp)
+_MAKE_TIMESTAMP = Operation("make_timestamp", _lower_timestamp)
+_TIMESTAMP_NAMES = " ".join(f"{start}make_timestamp{end}" for start in ("", "try_") for end in ("", "_ltz", "_ntz"))
+
+
+@composed(_TIMESTAMP_NAMES, 1, 7, lambda name, texts: as_written(name, texts[:6] if name.startswith("try_") else texts))
+def _make_timestamp(call: Call, *arguments: Term) -> Term:
+    kind = TIMESTAMP_NTZ if call.name.endswith("ntz") else TIMESTAMP
+    if len(arguments) == 1 and call.name.endswith("timestamp"):
+        return cast(expect(call, 0, DATE), kind, call.settings)
+    if 1 < len(arguments) <= 3:
+        raise not_built("timestamps from a date and a TIME", call.place)
+    check_count(call, 6, 6 + (kind is TIMESTAMP))
+    types = [*[INTEGER] * 5, DecimalType(16, 6), STRING]
+    children = tuple([expect(call, position, types[position]) for position in range(len(arguments))])
+    mode = mode_of(call.settings, call.name.startswith("try_"))
+    return Apply(
+        _MAKE_TIMESTAMP, children, kind, nullable=not mode.raises or None, options=mode, may_raise=mode.raises,
+        place=call.place,
+    )  # fmt: skip
 
 
 @builtin("make_ym_interval", [INTEGER, INTEGER], YEAR_MONTH, defaults=[_ZERO, _ZERO], raises=True)

@@ -5,11 +5,18 @@ from functools import lru_cache
 
 from spark_core.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.times import WRITE
-from spark_core.expressions.tree import Expression
+from spark_core.datatypes import TIMESTAMP_NTZ, DataType
+from spark_core.expressions.builders import choose, field
+from spark_core.expressions.sql.callbacks import by_row
+from spark_core.expressions.sql.texts import concatenate
+from spark_core.expressions.sql.times import READ, WRITE
+from spark_core.expressions.sql.zones import abbreviation, fixed_offset
+from spark_core.expressions.tree import STR, Expression
 
+from ...values import as_optional, is_present, only_where, present
+from ..kinds import Mode
 from ..failing import not_built
-from .local import clock_of, day_of, offset_at
+from .local import clock_of, day_of, offset_at, to_instant, to_instant_in
 
 Step = tuple[str, int]  # a letter and its count, or a quote and a byte
 _LITERAL = "'"
@@ -23,6 +30,15 @@ _COUNTS = {
 }  # fmt: skip
 _WEEK_LETTERS, _ONLY_WRITTEN = "YWwu", "EFqQ"
 _LEGACY_LETTERS = "GyYMLwWDdFEuaHkKhmsSzZX"
+
+_ABBREVIATED = {
+    name: zone
+    for names, zone in (
+        ("EST EDT", "America/New_York"), ("CST CDT", "America/Chicago"), ("MST MDT", "America/Denver"),
+        ("PST PDT", "America/Los_Angeles"), ("CET CEST", "Europe/Paris"), ("JST", "Asia/Tokyo"),
+    )
+    for name in names.split()
+}  # fmt: skip
 
 
 def _steps(pattern: str) -> Iterator[Step]:
@@ -100,22 +116,59 @@ def _encoded(steps: list[Step]) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def reading_code(pattern: str, is_legacy: bool) -> bytes:
+def _reading_code(pattern: str, is_legacy: bool) -> bytes:
     return _encoded(_checked_steps(pattern, True, is_legacy))
 
 
 @lru_cache(maxsize=256)
-def writing_code(pattern: str, is_legacy: bool, zone: str) -> bytes:
-    steps: list[Step] = []
+def _writing_codes(pattern: str, is_legacy: bool, zone: str) -> list[bytes]:
+    """The zone's abbreviation stands between each two."""
+    sections: list[list[Step]] = [[]]
     for letter, count in _checked_steps(pattern, False, is_legacy):
-        if letter == "z" and (zone != "UTC" or count == 4):
-            raise not_built("the names of time zones, for the pattern letter `z`,")
-        steps += [(_LITERAL, byte) for byte in zone.encode()] if letter in "Vz" else [(letter, count)]
-    return _encoded(steps)
+        if letter == "z" and count >= 4:
+            raise not_built("the full names of time zones")
+        if letter == "z":
+            sections.append([])
+        else:
+            sections[-1] += [(_LITERAL, byte) for byte in zone.encode()] if letter == "V" else [(letter, count)]
+    return [_encoded(steps) for steps in sections]
+
+
+def _abbreviation(instant: int, zone: str) -> str:
+    if (name := abbreviation(instant, zone)) is None:
+        raise not_built(f"the short names of the zone {zone}")
+    return name
+
+
+def formatted(instant: Expression, pattern: str, mode: Mode) -> Expression:
+    first, *others = (written(instant, code, mode.zone) for code in _writing_codes(pattern, mode.is_legacy_parser, mode.zone))
+    name = by_row(_abbreviation, STR, instant, given=(mode.zone,))
+    return concatenate(first, *[part for other in others for part in (name, other)])
+
+
+def _zone_named(name: str) -> str:
+    if name in _ABBREVIATED or not (name.isalpha() and name.isupper()) or fixed_offset(name) == 0:
+        return _ABBREVIATED.get(name, name)
+    raise not_built(f"the zone name {name}")
+
+
+def read_time(text: Expression, pattern: str, kind: DataType, mode: Mode) -> Expression:
+    """An optional timestamp. One without a zone drops any that the text has."""
+    code = _reading_code(pattern, mode.is_legacy_parser)
+    parts, letters = READ(text, constants=(code, mode.is_legacy_parser)), code[::3].decode()
+    local, zone, offset = (field(present(parts), position) for position in range(3))
+    if kind is TIMESTAMP_NTZ:
+        return only_where(is_present(parts), local)
+    if not set(letters) & set("XxZOVz"):
+        return only_where(is_present(parts), to_instant(local, mode.zone))
+    zone = by_row(_zone_named, STR, zone) if "z" in letters else zone
+    shifted = as_optional(n.subtract(local, present(offset)))
+    return only_where(is_present(parts), choose(is_present(offset), shifted, to_instant_in(local, zone, mode.zone)))
 
 
 DATE_CODE = _encoded(list(_steps("yyyy-MM-dd")))
 CLOCK_CODE = _encoded(list(_steps("HH:mm:ssf")))
+WEEKDAY_CODE, MONTH_CODE = _encoded([("E", 3)]), _encoded([("M", 3)])
 TIMESTAMP_CODE = _encoded(list(_steps("yyyy-MM-dd HH:mm:ssf")))
 
 
