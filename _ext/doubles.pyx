@@ -45,6 +45,10 @@ cdef double power(double a, double b) noexcept nogil:
     return math.NAN if fabs(a) == 1 and not isfinite(b) else math.pow(a, b)
 
 
+cdef double cube_root(double a) noexcept nogil:
+    return <double>math.cbrtl(a)  # `cbrt` is often wrong in its last digit
+
+
 cdef double sign(double a) noexcept nogil:
     return a if a == 0 or isnan(a) else copysign(1, a)
 
@@ -134,7 +138,7 @@ KERNELS = {
 }
 UNARY_KERNELS = {
     "sqrt": kernel(roots),
-    "cbrt": unary(math.cbrt),
+    "cbrt": unary(cube_root),
     "exp": unary(math.exp),
     "expm1": unary(math.expm1),
     "log": unary(math.log),

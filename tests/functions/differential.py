@@ -50,7 +50,7 @@ def _shown(spark, query):
     with contextlib.redirect_stdout(io.StringIO()) as output:
         spark.sql(query).show(MOST_VARIANTS + 1, truncate=False, vertical=True)
     # Each value is in an array, whose brackets tell its own spaces from the table's.
-    return re.findall(r"^ v\d+ *\| \[(.*)\] *$", output.getvalue(), re.M)
+    return re.findall(r"^ v\d+ *\| \[(.*)\] *$", output.getvalue(), re.MULTILINE)
 
 
 def column(spark, expression):

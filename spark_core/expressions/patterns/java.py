@@ -133,14 +133,14 @@ class _Parser:
             r"\\Q(.*?)(?:\\E|\Z)|\\.",
             lambda m: m[0] if m[1] is None else "".join(rf"\x{{{ord(letter):x}}}" for letter in m[1]),
             pattern,
-            flags=re.S,
+            flags=re.DOTALL,
         )
         self.at, self.groups, self.captures = 0, 0, captures
         self.flags: frozenset[str] = frozenset()
         self.names: dict[str, int] = {}
 
     def read(self, pattern: str) -> re.Match[str] | None:
-        match = re.compile(pattern, re.S | re.A).match(self.text, self.at)
+        match = re.compile(pattern, re.DOTALL | re.ASCII).match(self.text, self.at)
         self.at = match.end() if match else self.at
         return match
 
@@ -220,7 +220,9 @@ class _Parser:
 
     def group(self) -> Node:
         outer, number = self.flags, 0
-        kind = self.need(r"\?(?:<?[=!]|>|<([a-zA-Z][a-zA-Z0-9]*)>|([idmsuxU]*)(?:-([idmsuxU]*))?([:)]))|(?!\?)", "a group")
+        kind = self.need(
+            r"\?(?:<?[=!]|>|<([a-zA-Z][a-zA-Z0-9]*)>|([idmsuxU]*)(?:-([idmsuxU]*))?([:)]))|(?!\?)", "a group"
+        )
         if kind[4]:
             if "U" in kind[2]:
                 raise Unsupported("the flag U")

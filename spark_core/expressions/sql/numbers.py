@@ -36,7 +36,9 @@ FLOAT_ROUND = declare(doubles, "round", (FLOAT, INT), FLOAT, with_option=True)
 MATH = {name: Function(f"doubles.{name}", (FLOAT,), FLOAT, kernel) for name, kernel in doubles.UNARY_KERNELS.items()}
 
 WIDE_ADD, WIDE_SUBTRACT, WIDE_MULTIPLY, WIDE_DIVIDE, WIDE_REMAINDER = (
-    declare(unscaled, name, (WIDE, WIDE), optional(WIDE), with_option=True, cheap=name in ("add", "subtract", "multiply"))
+    declare(
+        unscaled, name, (WIDE, WIDE), optional(WIDE), with_option=True, cheap=name in ("add", "subtract", "multiply")
+    )
     for name in ("add", "subtract", "multiply", "divide", "remainder")
 )
 MULTIPLY_WORDS = declare(unscaled, "multiply_words", (INT, INT), WIDE, cheap=True)

@@ -36,7 +36,9 @@ def fixed_offset(name: str) -> int | None:
         return None
     import re
 
-    match = re.fullmatch(r"(?:UTC?|GMT)?([+-])(?:(\d\d?)(?::(\d\d?$|\d\d)(?::(\d\d))?)?|(\d\d)(\d\d)(\d\d)?)", name, re.A)
+    match = re.fullmatch(
+        r"(?:UTC?|GMT)?([+-])(?:(\d\d?)(?::(\d\d?$|\d\d)(?::(\d\d))?)?|(\d\d)(\d\d)(\d\d)?)", name, re.ASCII
+    )
     if not match:
         return None
     hours, minutes, seconds = (int(match[group] or match[group + 3] or 0) for group in (2, 3, 4))
@@ -52,7 +54,9 @@ def abbreviation(micros: int, name: str) -> str | None:
     from zoneinfo import ZoneInfo
 
     # Java gives the times before 1970 the names of later ones.
-    found = datetime.fromtimestamp(min(max(micros // 10**6, 0), 8000 * _YEAR), ZoneInfo(_SHORT_NAMES.get(name, name))).tzname()
+    found = datetime.fromtimestamp(
+        min(max(micros // 10**6, 0), 8000 * _YEAR), ZoneInfo(_SHORT_NAMES.get(name, name))
+    ).tzname()
     return found if found and found.isalpha() else None
 
 
@@ -87,7 +91,7 @@ def _history(name: str) -> tuple[list[int], list[int], range] | None:
     for low, high in pairwise(range(start, (years.stop - 1969) * _YEAR, _PROBE_STEP)):
         before = _offset(zone, low)
         if before != _offset(zone, high):
-            moments.append(low + bisect(range(low, high), False, key=lambda at: _offset(zone, at) != before))  # noqa: B023
+            moments.append(low + bisect(range(low, high), False, key=lambda at: _offset(zone, at) != before))
     return moments, [_offset(zone, moment) for moment in (_EARLIEST, *moments)], years
 
 

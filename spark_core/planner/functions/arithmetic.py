@@ -190,7 +190,9 @@ def _operand_types(call: Call, symbol: str) -> tuple[DataType, DataType]:
     if isinstance(left, NUMERIC) and isinstance(right, NUMERIC):
         wider = wider_type(left, right, settings)
         if isinstance(wider, DecimalType):
-            left, right = (_as_decimal(term) if kind in BITS else kind for term, kind in ((first, left), (second, right)))
+            left, right = (
+                _as_decimal(term) if kind in BITS else kind for term, kind in ((first, left), (second, right))
+            )
         elif symbol == "div":
             left, right = (t.LONG if kind in BITS else kind for kind in (left, right))
         elif symbol not in "&|^" or wider in BITS:
@@ -279,7 +281,11 @@ def _lower_abs(term: Apply, value: Expression) -> Expression:
 NEGATIVE, _ABS = Operation("negative", _lower_negative), Operation("abs", _lower_abs)
 
 
-@function("abs", "negative", "positive", display=lambda name, texts: _display_unary(name, texts))
+def _display_unary(name: str, texts: list[str]) -> str:
+    return as_written(name, texts) if name == "abs" else f"({'-' if name == 'negative' else '+'} {texts[0]})"
+
+
+@function("abs", "negative", "positive", display=_display_unary)
 def _unary(call: Call) -> Term:
     check_count(call, 1)
     value = expect(call, 0, NUMERIC, *(INTERVALS[:1] if call.name == "abs" else INTERVALS))
@@ -287,10 +293,6 @@ def _unary(call: Call) -> Term:
         return value
     may_raise = (value.type in BITS and call.settings.ansi) or isinstance(value.type, t.AnsiIntervalType)
     return Apply(_ABS if call.name == "abs" else NEGATIVE, (value,), value.type, may_raise=may_raise, place=call.place)
-
-
-def _display_unary(name: str, texts: list[str]) -> str:
-    return as_written(name, texts) if name == "abs" else f"({'-' if name == 'negative' else '+'} {texts[0]})"
 
 
 @builtin("~", [t.IntegralType], first_type, display=lambda _, texts: f"~{texts[0]}")

@@ -30,8 +30,8 @@ from .kinds import (
 from .registry import Call
 
 __all__ = [
-    "ANY", "INTEGRAL", "NUMERIC", "Acceptable", "by_position", "check_count", "coerce", "common_type", "constant_value", "expect",
-    "fixed", "is_orderable", "mismatch", "unexpected", "unify", "wider_type", "wrong_count",
+    "ANY", "INTEGRAL", "NUMERIC", "Acceptable", "by_position", "check_count", "coerce", "common_type", "constant_value",
+    "expect", "fixed", "is_orderable", "mismatch", "unexpected", "unify", "wider_type", "wrong_count",
 ]  # fmt: skip
 
 Acceptable = DataType | type[DataType]
@@ -127,7 +127,9 @@ def mismatch(call: Call, reason: str, words: str) -> AnalysisException:
     return call.error(f"`{call.name}` {words}.", f"DATATYPE_MISMATCH.{reason}")
 
 
-def unify(call: Call, terms: Sequence[Term], with_text: bool = True, reason: str = "DATA_DIFF_TYPES") -> tuple[DataType, list[Term]]:
+def unify(
+    call: Call, terms: Sequence[Term], with_text: bool = True, reason: str = "DATA_DIFF_TYPES"
+) -> tuple[DataType, list[Term]]:
     """The common type of some arguments, and those arguments cast to it."""
     kind = common_type([term.type for term in terms], call.settings, with_text)
     if kind is None:
@@ -149,7 +151,7 @@ def check_count(call: Call, least: int, most: int | None = -1) -> None:
 
 
 def by_position(call: Call, parameters: dict[str, Term | None]) -> Call:
-    """The call with every argument in its place. `parameters` has their names, and the defaults of those that have one."""
+    """The call with every argument in its place. `parameters` has their names and any defaults."""
     given = dict(zip(parameters, call.arguments, strict=False))
     if len(given) < len(call.arguments):
         raise wrong_count(call, f"at most {len(parameters)}")

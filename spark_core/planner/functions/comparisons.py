@@ -57,7 +57,9 @@ def precedes(a: Expression, b: Expression, or_equals: bool = False) -> Expressio
             return negate((cells.LESS if or_equals else cells.AT_MOST)(b, a)) if _is_nan(b) is not TRUE else TRUE
         return any_of([compare(a, b), all_of([_is_nan(b), TRUE if or_equals else negate(_is_nan(a))])])
     if a.shape is WIDE:
-        return choose(cells.EQUAL(field(a, 0), field(b, 0)), compare(field(a, 1), field(b, 1)), precedes(field(a, 0), field(b, 0)))
+        return choose(
+            cells.EQUAL(field(a, 0), field(b, 0)), compare(field(a, 1), field(b, 1)), precedes(field(a, 0), field(b, 0))
+        )
     return compare(a, b) if a.shape.kind < Kind.OBJECT else compare(encoded(a), encoded(b))
 
 

@@ -98,7 +98,7 @@ def builtin(
     A parameter is a type, a class of types or a tuple of those, to which its argument is cast implicitly. `defaults`
     are for the last ones; with `least`, the last ones may be left out altogether; with `repeats`, the very last may
     come any number of times. `result` is a type, or finds it from the arguments' types. The term's options are a
-    `Mode`. It is nullable if an argument is, or if it gives null in place of an error, unless `nullable` says otherwise.
+    `Mode`. It is nullable if an argument is, or if it gives null in place of an error, unless `nullable` is set.
     `tries` names a twin that always gives null in place of an error (see `failing.checked`).
     """
     required = len(parameters) - len(defaults)
@@ -106,7 +106,11 @@ def builtin(
 
     def declare(lowering: L) -> L:
         name = names.partition(" ")[0]
-        operation = prepared_operation(name, lowering, prepared, strict) if prepared else Operation(name, lowering, strict=strict)
+        operation = (
+            prepared_operation(name, lowering, prepared, strict)
+            if prepared
+            else Operation(name, lowering, strict=strict)
+        )
 
         def bind(call: Call) -> Term:
             check_count(call, required if least is None else least, None if repeats else len(parameters))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from spark_core import errors
 from spark_core.datatypes import STRING, DataType, DecimalType
@@ -17,6 +16,12 @@ from ..values import is_present, only_where, present
 from .kinds import named
 
 OR_NULL = " For NULL in its place, use the try_ function or set spark.sql.ansi.enabled to false."
+
+
+class MakesError(Protocol):
+    """It must be picklable and hashable."""
+
+    def __call__(self, *values: Any, **named: Any) -> Exception: ...
 
 
 class Fault(NamedTuple):
@@ -64,12 +69,12 @@ def not_built(what: str, place: Place = None) -> Exception:
     return errors.PySparkNotImplementedError(at(place, f"spark-core does not have {what} yet."), "NOT_IMPLEMENTED")
 
 
-def raising(flag: Expression, value: Expression, error: Callable[..., Exception], *shown: Expression) -> Expression:
+def raising(flag: Expression, value: Expression, error: MakesError, *shown: Expression) -> Expression:
     """The value. A row whose flag is set raises `error(*stored values of shown)`."""
     return value if flag is FALSE else Let((raise_where(flag, True, error, *shown),), value)
 
 
-def requiring(flag: Expression, value: Expression, error: Callable[..., Exception], *shown: Expression) -> Expression:
+def requiring(flag: Expression, value: Expression, error: MakesError, *shown: Expression) -> Expression:
     """As `raising`, for the rows whose flag is not set."""
     return value if flag is TRUE else Let((raise_where(flag, False, error, *shown),), value)
 

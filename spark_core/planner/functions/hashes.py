@@ -35,10 +35,11 @@ def _codes(kind: t.DataType) -> str:
 def _lower(term: Apply, *values: Expression) -> Expression:
     seed = whole(_SEED)
     for child, value in zip(term.children, values, strict=True):
+        inner = present(value)
         if isinstance(child.type, t.CalendarIntervalType):
-            inner, codes = Struct(tuple([field(present(value), position) for position in (2, 1, 0)])), ".lii"
+            inner, codes = Struct(tuple([field(inner, position) for position in (2, 1, 0)])), ".lii"
         else:
-            inner, codes = present(value), _codes(child.type)
+            codes = _codes(child.type)
         hashed = HASH(seed, inner, constants=(inner.shape, codes.encode(), term.type is t.LONG))
         seed = choose(is_present(value), hashed, seed)
     return seed

@@ -52,7 +52,15 @@ def _columns(value: Expression, ascending: bool) -> list[Expression]:
         return _columns(_RANK(value), ascending)
     if shape.kind == Kind.LIST:
         return [encoded(value, not ascending)]
-    return [value if ascending else negate(value) if shape is BOOL else invert(value) if shape is INT else encoded(value, True)]
+    return [
+        value
+        if ascending
+        else negate(value)
+        if shape is BOOL
+        else invert(value)
+        if shape is INT
+        else encoded(value, True)
+    ]
 
 
 def sort_key(value: Expression, _kind: DataType, ascending: bool, nulls_first: bool) -> tuple[Expression, ...]:

@@ -64,7 +64,11 @@ def bits_of(kind: DataType) -> int:
 
 def unit_of(kind: t.AnsiIntervalType) -> int:
     """The months or microseconds in an interval's last field."""
-    units = (12, 1) if isinstance(kind, t.YearMonthIntervalType) else (DAY_MICROS, HOUR_MICROS, MINUTE_MICROS, SECOND_MICROS)
+    units = (
+        (12, 1)
+        if isinstance(kind, t.YearMonthIntervalType)
+        else (DAY_MICROS, HOUR_MICROS, MINUTE_MICROS, SECOND_MICROS)
+    )
     return units[kind.endField]
 
 

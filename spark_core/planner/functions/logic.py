@@ -128,7 +128,9 @@ def _connective(call: Call) -> Term:
 def _nested(word: str, texts: list[str]) -> str:
     """Spark makes a balanced tree of a chain."""
     middle = (len(texts) + 1) // 2
-    return texts[0] if len(texts) == 1 else infix()(word, [_nested(word, texts[:middle]), _nested(word, texts[middle:])])
+    return (
+        texts[0] if len(texts) == 1 else infix()(word, [_nested(word, texts[:middle]), _nested(word, texts[middle:])])
+    )
 
 
 @composed("not !", 1, display=lambda _, texts: f"(NOT {texts[0]})")
@@ -208,7 +210,18 @@ class _UserError(NamedTuple):
         return SparkRuntimeException(at(self.place, "null" if message is None else message), "USER_RAISED_EXCEPTION")
 
 
-@builtin("raise_error", [t.STRING, ANY], t.NULL, least=1, nullable=True, raises=True, strict=False)
+@builtin(
+    "raise_error",
+    [t.STRING, ANY],
+    t.NULL,
+    least=1,
+    nullable=True,
+    raises=True,
+    strict=False,
+    display=lambda name, texts: as_written(
+        name, texts if len(texts) > 1 else ["USER_RAISED_EXCEPTION", f"map(errorMessage, {texts[0]})"]
+    ),
+)
 def _raise_error(term: Apply, message: Expression, *parameters: Expression) -> Expression:
     if parameters:
         raise not_built("`raise_error` with a condition and its parameters", term.place)

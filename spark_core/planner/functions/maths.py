@@ -9,7 +9,7 @@ from spark_core import datatypes as t
 from spark_core._kernels.unscaled import Rounding
 from spark_core.columnar import optional
 from spark_core.datatypes import DOUBLE, INTEGER, LONG, STRING, DecimalType
-from spark_core.errors import IllegalArgumentException
+from spark_core.errors import ArithmeticException, IllegalArgumentException
 from spark_core.expressions.builders import choose, field, negate
 from spark_core.expressions.functions import (
     AT_MOST,
@@ -34,7 +34,7 @@ from ..values import all_of, any_of, is_present, only_where, present
 from .coercion import NUMERIC, expect, fixed, mismatch
 from .decimals import bounded, rescaled
 from .declaring import builtin, composed, direct, in_python, titled
-from .failing import OVERFLOW, TOO_MANY_DIGITS, Fault, checked, unwrapped
+from .failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
 from .kinds import BITS, FLOATING, MAX_PRECISION, as_decimal, whole_digits
 from .registry import Call, as_written
 
@@ -78,7 +78,13 @@ for _name, _compute in _UNARY.items():
     builtin(_name, [DOUBLE], DOUBLE, nullable=True, title=_title)(direct(_compute))
 
 
-@builtin("signum sign", [(DOUBLE, t.AnsiIntervalType)], DOUBLE, nullable=True, display=lambda name, texts: as_written(name.replace("signum", "SIGNUM"), texts))
+@builtin(
+    "signum sign",
+    [(DOUBLE, t.AnsiIntervalType)],
+    DOUBLE,
+    nullable=True,
+    display=lambda name, texts: as_written(name.replace("signum", "SIGNUM"), texts),
+)
 def _signum(_: Apply, value: Expression) -> Expression:
     return MATH["signum"](value if value.shape is FLOAT else INT_TO_FLOAT(value))
 
@@ -95,17 +101,29 @@ def _atan2(_: Apply, y: Expression, x: Expression) -> Expression:
     return n.ATAN2(FLOAT_ADD(y, real(0)), FLOAT_ADD(x, real(0)))  # which makes -0.0 positive
 
 
-@builtin("log", [DOUBLE, DOUBLE], DOUBLE, least=1, nullable=True, display=lambda _, texts: as_written("LOG", ["E()", *texts][-2:]))
+@builtin(
+    "log",
+    [DOUBLE, DOUBLE],
+    DOUBLE,
+    least=1,
+    nullable=True,
+    display=lambda _, texts: as_written("LOG", ["E()", *texts][-2:]),
+)
 def _log(_: Apply, *values: Expression) -> Expression:
     result = _LOG(values[0]) if len(values) == 1 else FLOAT_DIVIDE(_LOG(values[1]), _LOG(values[0]))
     return only_where(all_of([_is_above(value, 0) for value in values]), result)
 
 
+_ROUNDED_TOO_FAR = Fault(
+    ArithmeticException, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", "The rounded value does not fit {type}."
+)
+
+
 def _lower_round(term: Apply, value: Expression) -> Expression:
     kind, source, (rounding, places, ansi) = term.type, term.children[0].type, term.options
     if isinstance(kind, FLOATING):
-        result = n.FLOAT_ROUND(value, n.whole(places), constants=(int(rounding),))
-        return result if kind is DOUBLE else n.TO_SINGLE(result)
+        rounded = n.FLOAT_ROUND(value, n.whole(places), constants=(int(rounding),))
+        return rounded if kind is DOUBLE else n.TO_SINGLE(rounded)
     exact = as_decimal(source)
     target = kind if isinstance(kind, DecimalType) else DecimalType(MAX_PRECISION, 0)
     if places < 0:
@@ -115,21 +133,26 @@ def _lower_round(term: Apply, value: Expression) -> Expression:
     else:
         result = rescaled(value, exact.precision, target.scale - exact.scale, target, rounding)
     if isinstance(kind, DecimalType):
-        return unwrapped(term, result, TOO_MANY_DIGITS)
+        return unwrapped(term, result, _ROUNDED_TOO_FAR)
     high, low = field(present(result), 0), field(present(result), 1)
     fits = all_of([is_present(result), n.is_equal(high, 0), n.fits_bits(low, BITS[kind])])
     return checked(term, fits, low, OVERFLOW) if ansi else n.wrap(low, BITS[kind])
 
 
+def _lower_to_long(term: Apply, value: Expression) -> Expression:
+    result = n.FLOAT_TO_INT(value, constants=(term.options,))
+    return checked(term, negate(LESS(real(2**63), FLOAT_ABS(value))), result, OVERFLOW) if term.may_raise else result
+
+
 _ROUND = Operation("round", _lower_round)
 _SAME = Operation("round", lambda _, value: value)
-_TO_LONG = Operation("round", lambda term, value: n.FLOAT_TO_INT(value, constants=(term.options,)))
+_TO_LONG = Operation("round", _lower_to_long)
 
 
 def _rounded(call: Call, value: Term, places: int | None, rounding: Rounding, kind: t.DataType | None = None) -> Term:
     source = value.type
     if places is None:
-        return Literal(None, source)
+        return Literal(None, _rounded(call, value, 0, rounding).type)
     if source in BITS and places >= 0:
         return Apply(_SAME, (value,), source, nullable=True)
     may_raise = source in BITS and call.settings.ansi
@@ -138,7 +161,9 @@ def _rounded(call: Call, value: Term, places: int | None, rounding: Rounding, ki
         kind = kind or bounded(max(digits, 1 - places) + scale, scale)
         may_raise = digits + scale > MAX_PRECISION and places < source.scale
     options = rounding, max(-400, min(places, 400)), call.settings.ansi
-    return Apply(_ROUND, (value,), kind or source, nullable=True, options=options, may_raise=may_raise, place=call.place)
+    return Apply(
+        _ROUND, (value,), kind or source, nullable=True, options=options, may_raise=may_raise, place=call.place
+    )
 
 
 @composed("round bround", 1, 2, titled(None, "0", first=1))
@@ -157,15 +182,16 @@ def _floor(call: Call, value: Term, places: Term | None = None) -> Term:
     if places:
         count = fixed(call, 1, INTEGER).value if places.type is INTEGER and places.is_constant else None
         if count is None:
-            is_mistyped = places.is_constant and places.type is not INTEGER
-            condition = "INVALID_PARAMETER_VALUE.INTEGER" if is_mistyped else "NON_FOLDABLE_ARGUMENT"
-            raise call.error(f"`{call.name}` needs a constant INT for its places.", condition)
+            raise call.error(f"`{call.name}` needs a constant INT for its places.", "NON_FOLDABLE_ARGUMENT")
         return _rounded(call, expect(call, 0, DecimalType), count, rounding)
     if value.type is LONG:
         return Apply(_SAME, (value,), LONG, nullable=True)
     value = expect(call, 0, DOUBLE, DecimalType)
     if not isinstance(value.type, DecimalType):
-        return Apply(_TO_LONG, (value,), LONG, nullable=True, options=-1 if call.name == "floor" else 1)
+        way = -1 if call.name == "floor" else 1
+        return Apply(
+            _TO_LONG, (value,), LONG, nullable=True, options=way, may_raise=call.settings.ansi, place=call.place
+        )
     return _rounded(call, value, 0, rounding, bounded(whole_digits(value.type) + bool(value.type.scale), 0))
 
 
@@ -200,7 +226,7 @@ def _converted(text: str, source: int, target: int, ansi: bool) -> str | None:
         value = value * source + digit
     if value >= 2**64:
         if ansi:
-            raise OVERFLOW.error(None, LONG)()
+            raise ArithmeticException(f"{text} does not fit 64 bits.{OR_NULL}", OVERFLOW.condition)
         value = 2**64 - 1
     if target > 0 and is_negative:
         value = 2**64 - 1 if value >= 2**63 else -value % 2**64

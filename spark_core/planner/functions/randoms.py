@@ -147,4 +147,6 @@ def _uuid(call: Call, *seed: Term) -> Term:
 
 
 composed("monotonically_increasing_id", 0)(lambda _: Apply(_ROW_ID, (), t.LONG))
-composed("spark_partition_id", 0, display=lambda *_: "SPARK_PARTITION_ID()")(lambda _: Apply(_PARTITION_ID, (), t.INTEGER))
+composed("spark_partition_id", 0, display=lambda *_: "SPARK_PARTITION_ID()")(
+    lambda _: Apply(_PARTITION_ID, (), t.INTEGER)
+)

@@ -50,7 +50,9 @@ def _cast(term: Term, kind: DataType, mode: Mode, place: Place, is_written: bool
             is_certain = True
     has_interval = isinstance(source, t.AnsiIntervalType) or isinstance(kind, t.AnsiIntervalType)
     may_raise = not is_certain and not mode.is_try and (mode.ansi or has_interval)
-    return Apply(CAST, (term,), kind, nullable=term.nullable or gives_null, options=mode, may_raise=may_raise, place=place)
+    return Apply(
+        CAST, (term,), kind, nullable=term.nullable or gives_null, options=mode, may_raise=may_raise, place=place
+    )
 
 
 def cast(term: Term, kind: DataType, settings: SqlSettings, place: Place = None, *, is_try: bool = False) -> Term:

@@ -181,7 +181,11 @@ class Conversion:
     def _from_interval(self, source: t.AnsiIntervalType) -> Expression:
         value, target, unit = self.value, self.target, unit_of(source)
         if isinstance(target, t.AnsiIntervalType):
-            return value if unit_of(target) in (1, SECOND_MICROS) else n.subtract(value, n.remainder(value, unit_of(target)))
+            return (
+                value
+                if unit_of(target) in (1, SECOND_MICROS)
+                else n.subtract(value, n.remainder(value, unit_of(target)))
+            )
         count = n.quotient(value, unit)
         if not isinstance(target, DecimalType):
             return self.checked(n.fits_bits(count, BITS[target]), count, _OVERFLOW, always=True)

@@ -46,7 +46,9 @@ def read(cast: Conversion) -> Expression:
         return cast.checked(is_valid, present(result), _NO_NUMBER)
     if isinstance(target, FLOATING):
         is_single = target is t.FLOAT
-        return cast.unwrapped(mended(texts.READ_DOUBLE(text, constants=(is_single,)), _rare_double, is_single), _NO_NUMBER)
+        return cast.unwrapped(
+            mended(texts.READ_DOUBLE(text, constants=(is_single,)), _rare_double, is_single), _NO_NUMBER
+        )
     if isinstance(target, DecimalType):
         number = stored_as(texts.READ_DECIMAL(text, constants=(target.precision, target.scale)), target)
         error = _DecimalError(cast.place, target)
@@ -92,7 +94,9 @@ def _rare_double(text: str, is_single: bool) -> float | None:
     text = text.strip(_BLANKS)
     if re.fullmatch("[+-]NaN", text):
         return float("nan")
-    if match := re.fullmatch(r"([+-]?0[xX](?=\.?[0-9a-fA-F])[0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][+-]?[0-9]{1,3})[dDfF]?", text):
+    if match := re.fullmatch(
+        r"([+-]?0[xX](?=\.?[0-9a-fA-F])[0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][+-]?[0-9]{1,3})[dDfF]?", text
+    ):
         value, exact = float.fromhex(match[1]), None
     elif match := re.fullmatch(f"([+-]?{_DIGITS})[dDfF]?", text):
         value = float(match[1])

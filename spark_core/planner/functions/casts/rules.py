@@ -52,7 +52,9 @@ def may_give_null(source: DataType, target: DataType) -> bool:
         return False
     if isinstance(source, TEXT):
         return not isinstance(target, (*TEXT, t.BinaryType))
-    if isinstance(target, TEXT) or (isinstance(source, DATES_AND_TIMESTAMPS) and isinstance(target, DATES_AND_TIMESTAMPS)):
+    if isinstance(target, TEXT) or (
+        isinstance(source, DATES_AND_TIMESTAMPS) and isinstance(target, DATES_AND_TIMESTAMPS)
+    ):
         return False
     if isinstance(target, DecimalType):
         return not _decimal_fits(source, target)

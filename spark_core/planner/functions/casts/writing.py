@@ -10,7 +10,7 @@ from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql import texts
 from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.sql.texts import concatenate, text
-from spark_core.expressions.tree import STR, Expression
+from spark_core.expressions.tree import STR, Expression, Let
 
 from ...values import is_present, map_items, present
 from ..decimals import to_wide
@@ -24,7 +24,9 @@ class Writer:
 
     def write_or_null(self, value: Expression, kind: DataType) -> Expression:
         null = text("NULL" if self.is_shown else "null")
-        return null if kind is t.NULL else choose(is_present(value), self.write(present(value), kind), null)
+        return (
+            Let((value,), null) if kind is t.NULL else choose(is_present(value), self.write(present(value), kind), null)
+        )
 
     def write(self, value: Expression, kind: DataType) -> Expression:
         if isinstance(kind, TEXT):

@@ -180,7 +180,8 @@ def _concat(call: Call, *arguments: Term) -> Term:
 def _lower_concat_ws(_: Apply, separator: Expression, *values: Expression) -> Expression:
     between = present(separator)
     if all(present(value).shape is STR for value in values):
-        parts, has_begun = [], FALSE
+        parts: list[Expression] = []
+        has_begun: Expression = FALSE
         for value in values:
             parts += choose(all_of([has_begun, is_present(value)]), between, EMPTY), present(value)
             has_begun = any_of([has_begun, is_present(value)])
@@ -227,7 +228,9 @@ _PART_ZERO = Fault(SparkRuntimeException, "INVALID_INDEX_OF_ZERO", "Parts count 
 
 @builtin("split_part", [STRING, STRING, INTEGER], STRING, nullable=True, raises=True)
 def _split_part(term: Apply, value: Expression, separator: Expression, number: Expression) -> Expression:
-    parts = choose(n.is_equal(size_in_bytes(separator), 0), ListOf((value,)), python.STR_SPLIT(value, separator, n.whole(-1)))
+    parts = choose(
+        n.is_equal(size_in_bytes(separator), 0), ListOf((value,)), python.STR_SPLIT(value, separator, n.whole(-1))
+    )
     attempt = Attempt(python.LIST_ITEM(parts, choose(n.is_less(0, number), n.subtract(number, 1), number)))
     return checked(term, n.is_other(number, 0), choose(field(attempt, 1), EMPTY, field(attempt, 0)), _PART_ZERO)
 

@@ -35,7 +35,9 @@ def _unsigned(value: int, style: str) -> str:
 
 
 def _in_base(value: Expression, style: str) -> Expression:
-    return choose(n.is_less(value, 0), by_row(_unsigned, STR, value, given=(style,)), NUMBER_TO_STR(value, constants=(style,)))
+    return choose(
+        n.is_less(value, 0), by_row(_unsigned, STR, value, given=(style,)), NUMBER_TO_STR(value, constants=(style,))
+    )
 
 
 builtin("bin", [LONG], STRING)(lambda _, value: _in_base(value, "b"))
@@ -111,7 +113,9 @@ def _encoded(text: str, charset: str) -> bytes:
 
 def _decoded(data: bytes, charset: str) -> str:
     codec = _codec(charset)
-    if charset.lower() in ("utf-16", "utf-32") and data.startswith(("\ufeff".encode(codec), "\ufeff".encode(codec)[::-1])):
+    if charset.lower() in ("utf-16", "utf-32") and data.startswith(
+        ("\ufeff".encode(codec), "\ufeff".encode(codec)[::-1])
+    ):
         codec = charset
     try:
         return data.decode(codec)
@@ -146,13 +150,17 @@ def _decode(call: Call, value: Term, *others: Term) -> Term:
     return call.to("when", *branches)
 
 
-_NO_BYTES = Fault(IllegalArgumentException, "CONVERSION_INVALID_INPUT", "{0} is not in that format. try_to_binary gives NULL.")
+_NO_BYTES = Fault(
+    IllegalArgumentException, "CONVERSION_INVALID_INPUT", "{0} is not in that format. try_to_binary gives NULL."
+)
 
 
 def _lower_to_binary(term: Apply, text: Expression) -> Expression:
     if term.options.startswith("utf"):
         return relabel(text, BYTES)
-    return unwrapped(term, by_row(_unhex if term.options == "hex" else _strict_base64, optional(BYTES), text), _NO_BYTES, text)
+    return unwrapped(
+        term, by_row(_unhex if term.options == "hex" else _strict_base64, optional(BYTES), text), _NO_BYTES, text
+    )
 
 
 _TO_BINARY = Operation("to_binary", _lower_to_binary)
@@ -163,7 +171,9 @@ def _to_binary(call: Call, _: Term, *given: Term) -> Term:
     form, raises = fixed(call, 1, STRING).value if given else "hex", call.name == "to_binary"
     if form is not None and form.lower() in ("hex", "base64", "utf-8", "utf8"):
         children = (expect(call, 0, STRING),)
-        return Apply(_TO_BINARY, children, BINARY, nullable=True, options=form.lower(), may_raise=raises, place=call.place)
+        return Apply(
+            _TO_BINARY, children, BINARY, nullable=True, options=form.lower(), may_raise=raises, place=call.place
+        )
     if form is not None and raises:
         raise mismatch(call, "INVALID_ARG_VALUE", f"reads 'hex', 'base64' or 'utf-8', not {form!r}")
     return Literal(None, BINARY)
@@ -171,7 +181,9 @@ def _to_binary(call: Call, _: Term, *given: Term) -> Term:
 
 # These see the bytes before a cast to string would have replaced any.
 _NOT_UTF8 = Fault(IllegalArgumentException, "INVALID_UTF8_STRING", "{0} is not UTF-8.")
-builtin("is_valid_utf8", [(STRING, BINARY)], BOOLEAN, nullable=True)(lambda _, data: texts.IS_UTF8(relabel(data, BYTES)))
+builtin("is_valid_utf8", [(STRING, BINARY)], BOOLEAN, nullable=True)(
+    lambda _, data: texts.IS_UTF8(relabel(data, BYTES))
+)
 builtin("make_valid_utf8", [(STRING, BINARY)], STRING, nullable=True)(lambda _, data: decoded(relabel(data, BYTES)))
 
 

@@ -64,7 +64,11 @@ def _real_digits(number: Decimal, conversion: _Conversion) -> str:
         letter, places = ("f", places - lead) if -4 <= lead <= places else ("e", places)
     grouping = "," * ("," in conversion.flags)
     digits, _, exponent = _rounded(number, f"{grouping}.{places}{letter}", "ROUND_HALF_UP").partition("e")
-    return f"{digits}e{int(exponent) if number else 0:+03}" if exponent else digits + "." * ("#" in conversion.flags and not places)
+    return (
+        f"{digits}e{int(exponent) if number else 0:+03}"
+        if exponent
+        else digits + "." * ("#" in conversion.flags and not places)
+    )
 
 
 def _number_text(value: Any, kind: DataType, conversion: _Conversion) -> str:
@@ -72,7 +76,11 @@ def _number_text(value: Any, kind: DataType, conversion: _Conversion) -> str:
     if letter == "c":
         return chr(value)
     if letter in "xo":
-        before, digits, after = ("0x" if letter == "x" else "0") * ("#" in flags), format(value % 2 ** bits_of(kind), letter), ""
+        before, digits, after = (
+            ("0x" if letter == "x" else "0") * ("#" in flags),
+            format(value % 2 ** bits_of(kind), letter),
+            "",
+        )
     elif value != value:
         return "NaN"
     else:
@@ -80,7 +88,11 @@ def _number_text(value: Any, kind: DataType, conversion: _Conversion) -> str:
         if number.is_infinite():
             digits, width = "Infinity", 0
         else:
-            digits = format(abs(value), "," * ("," in flags)) if letter == "d" else _real_digits(number.copy_abs(), conversion)
+            digits = (
+                format(abs(value), "," * ("," in flags))
+                if letter == "d"
+                else _real_digits(number.copy_abs(), conversion)
+            )
         before, after = ("(", ")") if "(" in flags else ("-", "")
         if not number.is_signed():
             before, after = "+" if "+" in flags else " " * (" " in flags), ""
@@ -115,9 +127,18 @@ def _converted(term: Apply, value: Expression, kind: DataType, conversion: _Conv
     return PAD(result, width, text(" "), constants=(False, "-" not in conversion.flags))
 
 
-@builtin("format_string printf", [Prepared(STRING), ANY], STRING, least=1, repeats=True, strict=False, raises=True, nullable=AS_FIRST)
+@builtin(
+    "format_string printf",
+    [Prepared(STRING), ANY],
+    STRING,
+    least=1,
+    repeats=True,
+    strict=False,
+    raises=True,
+    nullable=AS_FIRST,
+)
 def _format_string(term: Apply, form: Constant, *values: Expression) -> Expression:
-    pieces = re.split(r"%(?:(\d+)\$)?([-#+ 0,(<]*)(\d*)(?:\.(\d+))?(.?)", form.value, flags=re.S)
+    pieces = re.split(r"%(?:(\d+)\$)?([-#+ 0,(<]*)(\d*)(?:\.(\d+))?(.?)", form.value, flags=re.DOTALL)
     parts, following, position = [text(pieces[0])], 0, -1
     for index, flags, width, precision, letter, after in zip(*[iter(pieces[1:])] * 6, strict=True):
         if index == "0":
@@ -141,7 +162,11 @@ def _patterned(value: Any, kind: DataType, pattern: str) -> str:
     before, whole, fewest, more, after = match.groups("")
     if value != value:
         return "NaN"
-    number = _exact(value * 100 if "%" in after and isinstance(value, float) else value, kind, abs(value) >= 2**53 if isinstance(value, float) else False)
+    number = _exact(
+        value * 100 if "%" in after and isinstance(value, float) else value,
+        kind,
+        abs(value) >= 2**53 if isinstance(value, float) else False,
+    )
     sign = "-" * number.is_signed()
     if number.is_infinite():
         return f"{sign}{before}∞{after}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spark_core import datatypes as t
 from spark_core.columnar import optional
@@ -82,7 +82,9 @@ def _written(words: tuple[int, int], scale: int, picture: _Picture) -> str:
     remaining, body = iter(digits.rjust(len(slots))), ""
     for group in picture.whole.split(","):
         cells = "".join([next(remaining) for _ in group])
-        body += ("," if body[-1:].strip() else " ") * bool(body) + (cells.replace(" ", "0") if group[:1] == "0" else cells)
+        body += ("," if body[-1:].strip() else " ") * bool(body) + (
+            cells.replace(" ", "0") if group[:1] == "0" else cells
+        )
     if not whole and not picture.fraction:
         body = body[:-1] + "0"
     number = (body + (picture.point if picture.fraction else " " * len(picture.point))).lstrip()
@@ -96,7 +98,9 @@ def _written(words: tuple[int, int], scale: int, picture: _Picture) -> str:
 
 def _lower_read(term: Apply, text: Expression, form: Expression) -> Expression:
     assert isinstance(term.type, DecimalType)
-    return unwrapped(term, stored_as(by_row(_read, optional(WIDE), text, given=(term.options,)), term.type), _MISMATCH, text, form)
+    return unwrapped(
+        term, stored_as(by_row(_read, optional(WIDE), text, given=(term.options,)), term.type), _MISMATCH, text, form
+    )
 
 
 _READ = Operation("to_number", _lower_read)
@@ -110,7 +114,9 @@ def _to_number(call: Call, *_: Term) -> Term:
         return Literal(None, DecimalType())
     picture = _picture(call, form.value)
     kind = DecimalType(len(picture.whole.replace(",", "") + picture.fraction), len(picture.fraction))
-    return Apply(_READ, (text, form), kind, nullable=not raises or None, options=picture, may_raise=raises, place=call.place)
+    return Apply(
+        _READ, (text, form), kind, nullable=not raises or None, options=picture, may_raise=raises, place=call.place
+    )
 
 
 @composed("to_char to_varchar", 2)

@@ -90,7 +90,9 @@ def _all(regex: _Regex, value: Expression) -> Expression:
     return _run("Spans", regex, list_of(struct_of((INT,) * regex.pattern.groups)), value)
 
 
-@builtin("rlike regexp regexp_like", [STRING, _PATTERN], BOOLEAN, display=lambda name, texts: titled()(name.upper(), texts))
+@builtin(
+    "rlike regexp regexp_like", [STRING, _PATTERN], BOOLEAN, display=lambda name, texts: titled()(name.upper(), texts)
+)
 def _rlike(term: Apply, value: Expression, source: Constant) -> Expression:
     return TAKES_PART(field(_first(_regex(term, source, False), value), 0))
 
@@ -134,7 +136,9 @@ def _regexp_extract_all(term: Apply, value: Expression, source: Constant, number
 def _template(replacement: str, regex: _Regex) -> tuple[list[str], list[int]] | None:
     """The texts of a replacement, and the groups between them."""
     texts, groups = [""], []
-    for plain, escaped, digits, name, stray in re.findall(r"(?s)([^\\$]+)|\\(.)|\$([0-9]+)|\$\{(\w+)\}|(.)", replacement):
+    for plain, escaped, digits, name, stray in re.findall(
+        r"(?s)([^\\$]+)|\\(.)|\$([0-9]+)|\$\{(\w+)\}|(.)", replacement
+    ):
         while len(digits) > 1 and int(digits) > regex.groups:
             digits, plain = digits[:-1], digits[-1] + plain  # noqa: PLW2901
         if stray or (name and name not in regex.names) or (digits and int(digits) > regex.groups):
@@ -156,11 +160,13 @@ def _regexp_replace(term: Apply, value: Expression, source: Constant, new: Const
     replaced = _run("Replace", regex, STR, rest, *map(text, template[0]), options=(0, bytes(template[1])))
     if start is n.ONE:
         return replaced
-    return choose(n.is_less(length_of(value), start), value, concatenate(substring(value, 1, start.value - 1), replaced))
+    return choose(
+        n.is_less(length_of(value), start), value, concatenate(substring(value, 1, start.value - 1), replaced)
+    )
 
 
 def _characters(value: Expression, limit: int) -> Expression:
-    letters = STR_CHARACTERS(value)
+    letters: Expression = STR_CHARACTERS(value)
     if limit > 0:
         cut = LIST_CONCAT(python.LIST_SLICE(letters, n.ZERO, n.whole(limit - 1)), ListOf((substring(value, limit),)))
         letters = choose(n.is_less(limit, LIST_LENGTH(letters)), cut, letters)

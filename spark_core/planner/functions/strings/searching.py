@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
-from os.path import commonprefix
+from typing import NamedTuple
 
 from spark_core.datatypes import BINARY, BOOLEAN, DOUBLE, INTEGER, STRING
 from spark_core.errors import AnalysisException
@@ -87,7 +86,18 @@ def _jaro_winkler(first: str, second: str) -> float:
         return float(first == second)
     swaps = sum(letter != second[j] for letter, j in zip(matched, sorted(taken), strict=True)) / 2
     jaro = (count / len(first) + count / len(second) + (count - swaps) / count) / 3
-    return jaro if jaro < 0.7 else jaro + 0.1 * len(commonprefix([first[:4], second[:4]])) * (1 - jaro)
+    shared_start = max(size for size in range(min(len(first), 4) + 1) if first[:size] == second[:size])
+    return jaro if jaro < 0.7 else jaro + 0.1 * shared_start * (1 - jaro)
+
+
+class _BadEscape(NamedTuple):
+    escape: str
+    place: Place
+
+    def __call__(self, pattern: str) -> Exception:
+        is_last = pattern.replace(self.escape * 2, "").endswith(self.escape)
+        words = f"In the pattern {pattern!r}, {self.escape!r} must be followed by `%`, `_` or itself."
+        return AnalysisException(at(self.place, words), f"INVALID_FORMAT.ESC_{'AT_THE_END' if is_last else 'IN_THE_MIDDLE'}")
 
 
 def _parts(pattern: str, escape: str, place: Place) -> list[str] | None:
@@ -97,9 +107,7 @@ def _parts(pattern: str, escape: str, place: Place) -> list[str] | None:
         if character == escape:
             escaped = next(characters, None)
             if escaped not in ("%", "_", escape):
-                reason = "ESC_IN_THE_MIDDLE" if escaped else "ESC_AT_THE_END"
-                words = f"In the pattern {pattern!r}, {escape!r} must be followed by `%`, `_` or itself."
-                raise AnalysisException(at(place, words), f"INVALID_FORMAT.{reason}")
+                raise _BadEscape(escape, place)(pattern)
             parts[-1] += escaped or ""
         elif character == "%":
             parts.append("")
@@ -114,8 +122,7 @@ def _lower_like(term: Apply, value: Expression, pattern: Expression) -> Expressi
         value, pattern = lower_case(value), lower_case(pattern)
     general = texts.LIKE(value, pattern, constants=(ord(term.options),))
     if type(pattern) is not Constant:
-        error = partial(_parts, escape=term.options, place=term.place)  # which raises it
-        return requiring(is_present(general), present(general), error, pattern)
+        return requiring(is_present(general), present(general), _BadEscape(term.options, term.place), pattern)
     parts = _parts(pattern.value, term.options, term.place)
     if parts is None:
         return present(general)

@@ -42,7 +42,9 @@ from .fields import day_of_month, last_day
 from .local import clock_of, day_of, midnight_of, to_instant, to_local, zone_of
 
 _OUT_OF_RANGE = Fault(ArithmeticException, "DATETIME_OVERFLOW", "The result is out of the range of {type}.")
-_TOO_LONG = Fault(ArithmeticException, "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION", "The result does not fit {type}.")
+_TOO_LONG = Fault(
+    ArithmeticException, "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION", "The result does not fit {type}."
+)
 _BY_ZERO = Fault(ArithmeticException, "INTERVAL_DIVIDED_BY_ZERO", "The divisor is zero. try_divide gives NULL.")
 _NOT_WHOLE_DAYS = Fault(
     IllegalArgumentException, "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "Only whole days can be added to a date."
@@ -123,7 +125,9 @@ def _plus_micros(term: Apply, time: Expression, micros: Expression) -> Expressio
 def _lower_shift(term: Apply, time: Expression, interval: Expression) -> Expression:
     kind = term.children[1].type
     if isinstance(kind, t.YearMonthIntervalType):
-        return _add_months(term, time, interval) if term.type is DATE else _shifted(term, time, interval, n.ZERO, n.ZERO)
+        return (
+            _add_months(term, time, interval) if term.type is DATE else _shifted(term, time, interval, n.ZERO, n.ZERO)
+        )
     if isinstance(kind, t.DayTimeIntervalType):
         if term.type is DATE:
             return n.wrap(n.add(time, n.quotient(interval, DAY_MICROS)), 32)
@@ -147,14 +151,16 @@ def _lower_sum(term: Apply, a: Expression, b: Expression) -> Expression:
     symbol = term.operation.name
     if term.type is not CALENDAR:
         return checked(term, *exactly(symbol, a, b, bits_of(term.type)), _TOO_LONG)
-    fits, parts = zip(*[exactly(symbol, field(a, i), field(b, i), bits) for i, bits in enumerate((32, 32, 64))], strict=True)
+    fits, parts = zip(
+        *[exactly(symbol, field(a, i), field(b, i), bits) for i, bits in enumerate((32, 32, 64))], strict=True
+    )
     return checked(term, all_of(fits), Struct(parts), OVERFLOW)
 
 
 def _scaled_calendar(interval: tuple[int, int, int], factor: float, divides: bool) -> tuple[int, int, int]:
     months, days, micros = (part / factor if divides else part * factor for part in interval)
     if not (abs(months) < 2**31 and abs(days) < 2**31 and abs(micros) < 2**63):
-        raise OVERFLOW.error(None, CALENDAR)()
+        raise ArithmeticException(f"An interval is too long once it is scaled by {factor}.", OVERFLOW.condition)
     return int(months), int(days), int((micros + (days - int(days)) * DAY_MICROS + 0.5) // 1)
 
 
@@ -164,13 +170,17 @@ def _lower_scale(term: Apply, interval: Expression, factor: Expression) -> Expre
         result = by_row(_scaled_calendar, interval.shape, interval, factor, given=(divides,))
         return _unless_zero(term, factor, result) if divides else result
     if isinstance(kind, FLOATING):
-        wide = n.FLOAT_TO_WIDE((n.FLOAT_DIVIDE if divides else FLOAT_MULTIPLY)(INT_TO_FLOAT(interval), factor), constants=(0, 19))
+        wide = n.FLOAT_TO_WIDE(
+            (n.FLOAT_DIVIDE if divides else FLOAT_MULTIPLY)(INT_TO_FLOAT(interval), factor), constants=(0, 19)
+        )
     else:
         scale = as_decimal(kind).scale
         constants = (scale, 0, True, 19) if divides else (0, 0, scale, 19)
         wide = (n.WIDE_DIVIDE if divides else n.WIDE_MULTIPLY)(to_wide(interval), to_wide(factor), constants=constants)
     high, low = field(present(wide), 0), field(present(wide), 1)
-    result = checked(term, all_of([is_present(wide), n.is_equal(high, 0), n.fits_bits(low, bits_of(term.type))]), low, OVERFLOW)
+    result = checked(
+        term, all_of([is_present(wide), n.is_equal(high, 0), n.fits_bits(low, bits_of(term.type))]), low, OVERFLOW
+    )
     return _unless_zero(term, factor, result) if divides else result
 
 
@@ -208,16 +218,24 @@ def _shift(call: Call, symbol: str, time: Term, interval: Term) -> Term | None:
 
 def _sum(call: Call, symbol: str, left: Term, right: Term) -> Term | None:
     settings = call.settings
-    if symbol == "+" and (right.type is DATE or isinstance(left.type, INTERVALS)) and not isinstance(right.type, INTERVALS):
+    if (
+        symbol == "+"
+        and (right.type is DATE or isinstance(left.type, INTERVALS))
+        and not isinstance(right.type, INTERVALS)
+    ):
         left, right = right, left
     if isinstance(left.type, (*INTERVALS, t.NullType)) and isinstance(right.type, (*INTERVALS, t.NullType)):
         kind = wider_type(left.type, right.type, settings)
-        return kind and _apply(call, _SUMS[symbol], kind, coerce(left, kind, settings), coerce(right, kind, settings))
+        if kind is None:
+            return None
+        return _apply(call, _SUMS[symbol], kind, coerce(left, kind, settings), coerce(right, kind, settings))
     if symbol == "+" and t.NULL in (left.type, right.type):
         left, right = right if left.type is t.NULL else left, Literal(None, DAY_TIME)
     if isinstance(right.type, INTERVALS):
         return _shift(call, symbol, left, right)
-    is_time = isinstance(right.type, (*DATES_AND_TIMESTAMPS, t.NullType)) or (settings.ansi and isinstance(right.type, TEXT))
+    is_time = isinstance(right.type, (*DATES_AND_TIMESTAMPS, t.NullType)) or (
+        settings.ansi and isinstance(right.type, TEXT)
+    )
     if symbol == "-" and is_time:
         kinds = left.type, right.type
         kind = TIMESTAMP if TIMESTAMP in kinds else TIMESTAMP_NTZ if TIMESTAMP_NTZ in kinds else DATE
@@ -318,7 +336,10 @@ _BUCKET = Operation("time_bucket", _lower_bucket)
 
 @composed("time_bucket", 2, 3, titled(None, "TIMESTAMP '1970-01-01 00:00:00'", first=2))
 def _time_bucket(call: Call, *arguments: Term) -> Term:
-    size, time = fixed(call, 0, t.DayTimeIntervalType, t.YearMonthIntervalType), expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ)
+    size, time = (
+        fixed(call, 0, t.DayTimeIntervalType, t.YearMonthIntervalType),
+        expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ),
+    )
     if size.value is not None and size.value <= 0:
         raise mismatch(call, "VALUE_OUT_OF_RANGE", "needs buckets that are longer than nothing")
     origin = fixed(call, 2, time.type) if len(arguments) > 2 else cast(Literal(0, DATE), time.type, call.settings)

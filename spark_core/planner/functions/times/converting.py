@@ -7,24 +7,24 @@ from spark_core._kernels.unscaled import Rounding
 from spark_core.datatypes import DATE, INTEGER, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ, DecimalType
 from spark_core.datatypes.intervals import SECOND_MICROS
 from spark_core.errors import ArithmeticException, DateTimeException
-from spark_core.expressions.builders import choose, field
+from spark_core.expressions.builders import field
 from spark_core.expressions.functions import FLOAT_ABS, FLOAT_MULTIPLY, LESS
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.times import OFFSET_AT_INSTANT, OFFSET_AT_LOCAL, READ
+from spark_core.expressions.sql.times import OFFSET_AT_INSTANT, OFFSET_AT_LOCAL
 from spark_core.expressions.tree import Constant, Expression
 
 from ...terms import Apply, Literal, Operation, Term
-from ...values import all_of, as_optional, is_present, only_where, present
+from ...values import all_of, is_present, only_where, present
 from ..arithmetic import exactly
 from ..casts import cast
 from ..coercion import check_count, coerce, expect, unexpected
 from ..decimals import rescaled
 from ..declaring import Prepared, builtin, composed, prepared_operation, titled
 from ..failing import OR_NULL, Fault, checked, requiring, unwrapped
-from ..kinds import DATES_AND_TIMESTAMPS, FLOATING, Mode, mode_of
+from ..kinds import DATES_AND_TIMESTAMPS, FLOATING, mode_of
 from ..logic import QUERY_TIME
 from ..registry import Call, as_written
-from .local import UNKNOWN_ZONE, to_instant, to_instant_in
+from .local import UNKNOWN_ZONE
 from .patterns import formatted, read_time
 
 _DEFAULT_PATTERN = Literal("yyyy-MM-dd HH:mm:ss", STRING)
@@ -64,7 +64,9 @@ def _timestamp(call: Call, kind: t.DataType, pattern: Term | None) -> Term:
     if isinstance(value.type, DATES_AND_TIMESTAMPS):
         return coerce(value, kind, call.settings, call.place)
     children = value, expect(call, 1, STRING) if len(call.arguments) > 1 else pattern
-    return Apply(_READ, children, kind, nullable=not mode.raises or None, options=mode, may_raise=mode.raises, place=call.place)
+    return Apply(
+        _READ, children, kind, nullable=not mode.raises or None, options=mode, may_raise=mode.raises, place=call.place
+    )
 
 
 @composed("to_timestamp try_to_timestamp to_timestamp_ltz to_timestamp_ntz", 1, 2)
@@ -87,10 +89,9 @@ _WHOLE_SECONDS = Operation("unix_timestamp", lambda _, time: n.floor_divide(time
 @composed("unix_timestamp to_unix_timestamp", 0, 2, titled(None, "current_timestamp()", _DEFAULT_PATTERN.value))
 def _unix_timestamp(call: Call, value: Term | None = None, pattern: Term = _DEFAULT_PATTERN) -> Term:
     check_count(call, int(call.name == "to_unix_timestamp"), 2)
-    if value and value.type is TIMESTAMP_NTZ:  # its fields are taken as they are, as if in UTC
-        time = value
-    else:
-        time = _timestamp(call, TIMESTAMP, pattern) if value else _NOW
+    time = value or _NOW
+    if time.type not in (TIMESTAMP, TIMESTAMP_NTZ):  # one without a zone is taken as if it were in UTC
+        time = _timestamp(call, TIMESTAMP, pattern)
     return Apply(_WHOLE_SECONDS, (time,), LONG, nullable=not call.settings.ansi or None)
 
 
@@ -116,7 +117,10 @@ def _lower_seconds(term: Apply, seconds: Expression) -> Expression:
         return only_where(LESS(FLOAT_ABS(seconds), n.real(float("inf"))), micros)
     if not isinstance(kind, DecimalType):
         return checked(term, *exactly("*", seconds, n.whole(SECOND_MICROS), 64), _OUT_OF_RANGE, seconds)
-    down, up = (rescaled(seconds, kind.precision, 6 - kind.scale, DecimalType(19, 0), way) for way in (Rounding.FLOOR, Rounding.CEILING))
+    down, up = (
+        rescaled(seconds, kind.precision, 6 - kind.scale, DecimalType(19, 0), way)
+        for way in (Rounding.FLOOR, Rounding.CEILING)
+    )
     high, low = field(present(down), 0), field(present(down), 1)
     is_exact = all_of([is_present(down), n.is_equal(high, 0), n.is_equal(low, field(present(up), 1))])
     return checked(term, is_exact, low, _TOO_FINE, seconds)
@@ -130,7 +134,9 @@ def _timestamp_seconds(call: Call, seconds: Term) -> Term:
     if not isinstance(seconds.type, t.NumericType | t.NullType):
         raise unexpected(call, 0, t.NumericType)
     is_float = isinstance(seconds.type, FLOATING)
-    return Apply(_FROM_SECONDS, (seconds,), TIMESTAMP, nullable=is_float or None, may_raise=not is_float, place=call.place)
+    return Apply(
+        _FROM_SECONDS, (seconds,), TIMESTAMP, nullable=is_float or None, may_raise=not is_float, place=call.place
+    )
 
 
 def offset_in(term: Apply, time: Expression, zone: Expression, is_local: bool) -> Expression:

@@ -97,11 +97,19 @@ _declare_clock("minute", MINUTE_MICROS, 60)
 _declare_clock("second", SECOND_MICROS, 60)
 
 _SPELLINGS = {
-    "year": "YEAR Y YEARS YR YRS", "yearofweek": "YEAROFWEEK", "quarter": "QUARTER QTR", "month": "MONTH MON MONS MONTHS",
-    "weekofyear": "WEEK W WEEKS", "day": "DAY D DAYS", "dayofweek": "DAYOFWEEK DOW", "weekday": "DAYOFWEEK_ISO DOW_ISO",
-    "dayofyear": "DOY", "hour": "HOUR H HOURS HR HRS", "minute": "MINUTE M MIN MINS MINUTES",
+    "year": "YEAR Y YEARS YR YRS",
+    "yearofweek": "YEAROFWEEK",
+    "quarter": "QUARTER QTR",
+    "month": "MONTH MON MONS MONTHS",
+    "weekofyear": "WEEK W WEEKS",
+    "day": "DAY D DAYS",
+    "dayofweek": "DAYOFWEEK DOW",
+    "weekday": "DAYOFWEEK_ISO DOW_ISO",
+    "dayofyear": "DOY",
+    "hour": "HOUR H HOURS HR HRS",
+    "minute": "MINUTE M MIN MINS MINUTES",
     "second": "SECOND S SEC SECONDS SECS",
-}  # fmt: skip
+}
 _FIELD_OF = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 # A field's position in its kind of interval, its unit, how many of those make the next, and its type.
 _OF_INTERVALS: dict[str, tuple[int, int, int, t.DataType]] = {
@@ -159,7 +167,9 @@ def _extract(call: Call, which: Term, source: Term) -> Term:
     elif name in ("yearofweek", "weekday"):
         return Apply(_ISO_WEEKDAY if name == "weekday" else _YEAR_OF_WEEK, (expect(call, 1, DATE),), INTEGER)
     elif name == "second":
-        return Apply(_EXACT_SECOND, (expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ),), _SECONDS, options=mode_of(call.settings))
+        return Apply(
+            _EXACT_SECOND, (expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ),), _SECONDS, options=mode_of(call.settings)
+        )
     elif name:
         return call.to(name, source)
     raise call.error(f"{named(source.type)} has no field `{spelling}`.", "INVALID_EXTRACT_FIELD")

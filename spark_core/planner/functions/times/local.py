@@ -14,7 +14,9 @@ from ...values import as_optional, is_present, only_where, present
 from ..failing import Fault
 
 UNKNOWN_ZONE = Fault(
-    DateTimeException, "INVALID_TIMEZONE", "{0} is no time zone. One is a region, as Europe/Oslo, or an offset, as +01:00."
+    DateTimeException,
+    "INVALID_TIMEZONE",
+    "{0} is no time zone. One is a region, as Europe/Oslo, or an offset, as +01:00.",
 )
 
 

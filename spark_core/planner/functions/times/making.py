@@ -21,10 +21,14 @@ from ..registry import Call, as_written
 from .converting import offset_in
 from .local import to_instant, zone_of
 
-_NO_DATE = Fault(DateTimeException, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "There is no day {0}-{1}-{2}." + OR_NULL)
+_NO_DATE = Fault(
+    DateTimeException, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "There is no day {0}-{1}-{2}." + OR_NULL
+)
 _NO_TIME = _NO_DATE._replace(words="There is no time {0}-{1}-{2} {3}:{4}:{5}." + OR_NULL)
 _PAST_SIXTY = Fault(DateTimeException, "INVALID_FRACTION_OF_SECOND", "The second 60 cannot have a fraction." + OR_NULL)
-_TOO_LONG = Fault(ArithmeticException, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "The fields do not fit {type}.")
+_TOO_LONG = Fault(
+    ArithmeticException, "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "The fields do not fit {type}."
+)
 _SECONDS, _ZERO = DecimalType(18, 6), Literal(0, INTEGER)
 _NO_SECONDS = Literal(0, _SECONDS)
 
@@ -36,7 +40,8 @@ def _make_date(term: Apply, *fields: Expression) -> Expression:
 
 def _total(bits: int, *parts: tuple[Expression, int]) -> tuple[Expression, Expression]:
     """Whether the sum of some counts, each times its unit, fits so many bits, and that sum."""
-    checks, total = [], n.whole(0)
+    checks: list[Expression] = []
+    total = n.whole(0)
     for count, unit in parts:
         product_fits, product = exactly("*", count, n.whole(unit), bits)
         sum_fits, total = exactly("+", total, product, bits)

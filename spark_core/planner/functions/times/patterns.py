@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from spark_core.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
-from spark_core.expressions.sql import numbers as n
 from spark_core.datatypes import TIMESTAMP_NTZ, DataType
+from spark_core.errors import IllegalArgumentException, SparkRuntimeException, SparkUpgradeException
 from spark_core.expressions.builders import choose, field
+from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.sql.texts import concatenate
 from spark_core.expressions.sql.times import READ, WRITE
@@ -14,8 +14,8 @@ from spark_core.expressions.sql.zones import abbreviation, fixed_offset
 from spark_core.expressions.tree import STR, Expression
 
 from ...values import as_optional, is_present, only_where, present
-from ..kinds import Mode
 from ..failing import not_built
+from ..kinds import Mode
 from .local import clock_of, day_of, offset_at, to_instant, to_instant_in
 
 Step = tuple[str, int]  # a letter and its count, or a quote and a byte
@@ -141,7 +141,9 @@ def _abbreviation(instant: int, zone: str) -> str:
 
 
 def formatted(instant: Expression, pattern: str, mode: Mode) -> Expression:
-    first, *others = (written(instant, code, mode.zone) for code in _writing_codes(pattern, mode.is_legacy_parser, mode.zone))
+    first, *others = (
+        written(instant, code, mode.zone) for code in _writing_codes(pattern, mode.is_legacy_parser, mode.zone)
+    )
     name = by_row(_abbreviation, STR, instant, given=(mode.zone,))
     return concatenate(first, *[part for other in others for part in (name, other)])
 
