@@ -97,7 +97,9 @@ class _BadEscape(NamedTuple):
     def __call__(self, pattern: str) -> Exception:
         is_last = pattern.replace(self.escape * 2, "").endswith(self.escape)
         words = f"In the pattern {pattern!r}, {self.escape!r} must be followed by `%`, `_` or itself."
-        return AnalysisException(at(self.place, words), f"INVALID_FORMAT.ESC_{'AT_THE_END' if is_last else 'IN_THE_MIDDLE'}")
+        return AnalysisException(
+            at(self.place, words), f"INVALID_FORMAT.ESC_{'AT_THE_END' if is_last else 'IN_THE_MIDDLE'}"
+        )
 
 
 def _parts(pattern: str, escape: str, place: Place) -> list[str] | None:
