@@ -166,7 +166,7 @@ cdef class FlatColumn:
             self.layout = FLOATS
         self.is_wide = kind == STRUCT
         if physical != FIXED_LEN_BYTE_ARRAY:
-            size = (1, 4, 8, 12, 4, 8, sizeof(View))[<int>physical]
+            size = {BOOLEAN: 1, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8, BYTE_ARRAY: sizeof(View)}[physical]
         scratch = Buffer() if sibling is None else sibling.pages.scratch
         self.pages = Pages(physical, size, has_levels, repair if kind == STR else None, scratch)
 

@@ -208,6 +208,23 @@ def test_what_is_not_parquet_is_named(tmp_path, content):
         opened(tmp_path / "t")
 
 
+@pytest.mark.parametrize("byte", [1, 9, 40, 255])
+def test_any_byte_of_a_small_file_may_be_wrong(tmp_path, byte):
+    path = tmp_path / "t"
+    pq.write_table(pa.table({"n": [1, None, 3], "s": ["a", "b", "a"]}), path, compression="none", store_schema=False)
+    whole, messages = path.read_bytes(), []
+    for position in range(len(whole)):
+        path.write_bytes(whole[:position] + bytes([byte]) + whole[position + 1 :])
+        try:
+            table = opened(path)
+            for source in table.scan(range(len(table.schema)), [], [], 1):
+                read(source)
+        except PySparkException as error:
+            messages.append(str(error))
+    assert len(messages) > 20
+    assert all(str(path) in message for message in messages)
+
+
 @pytest.mark.parametrize("writing", WRITINGS, ids=range(len(WRITINGS)))
 def test_damage_gives_an_error_that_names_the_file_or_goes_unseen(tmp_path, writing):
     path, r, messages = tmp_path / "t", random.Random(1), []

@@ -98,6 +98,13 @@ class _Node(NamedTuple):
         return self.element[_NAME].decode(errors="replace")
 
     @property
+    def physical(self) -> Physical:
+        # The enumeration takes any number.
+        if self.element[_PHYSICAL] not in range(len(_PLAIN_TYPES)):
+            raise ValueError(self.element[_PHYSICAL])
+        return Physical(self.element[_PHYSICAL])
+
+    @property
     def is_repeated(self) -> bool:
         return self.element.get(_REPETITION) == _REPEATED
 
@@ -132,7 +139,7 @@ def _tree(elements: Iterator[dict[int, Any]], depth: int) -> _Node:
 
 def _leaf(node: _Node) -> Leaf:
     logical, details = node.annotation
-    physical, size = Physical(node.element[_PHYSICAL]), node.element.get(_SIZE, 0)
+    physical, size = node.physical, node.element.get(_SIZE, 0)
     if physical != Physical.FIXED_LEN_BYTE_ARRAY:
         size = 0
     elif not 0 < size < 1 << 24:
@@ -168,7 +175,7 @@ def _single_type(node: _Node, binary_is_text: bool) -> DataType:
 
 
 def _flat_type(node: _Node) -> DataType:
-    (logical, details), physical = node.annotation, Physical(node.element[_PHYSICAL])
+    (logical, details), physical = node.annotation, node.physical
     is_integer, is_bytes = physical in (Physical.INT32, Physical.INT64), physical >= Physical.BYTE_ARRAY
     if logical in (_STRING, _ENUM, _JSON) and is_bytes:
         return STRING
