@@ -10,6 +10,7 @@ from spark_core.context import SparkContext
 from spark_core.errors import PySparkNotImplementedError, PySparkRuntimeError
 
 from .conf import RuntimeConfig, as_text
+from .readwriter import DataFrameReader
 
 if TYPE_CHECKING:
     from spark_core.planner import syntax as s
@@ -27,7 +28,6 @@ _NEEDS_DATAFRAMES = frozenset(
         "createDataFrame",
         "dataSource",
         "range",
-        "read",
         "readStream",
         "streams",
         "table",
@@ -118,6 +118,10 @@ class SparkSession:
         from .dataframe import DataFrame
 
         return DataFrame(self, scan_of(table))
+
+    @property
+    def read(self) -> DataFrameReader:
+        return DataFrameReader(self)
 
     def sql(self, sqlQuery: str) -> DataFrame:
         from spark_core.planner.parser import parse_query

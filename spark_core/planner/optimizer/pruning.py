@@ -37,7 +37,7 @@ def _trimmed(plan: p.Plan, needed: set[Attribute]) -> p.Plan:
 
 def needs_of(plan: p.Plan, needed: Iterable[Attribute]) -> list[set[Attribute]]:
     """What a node needs of each of its inputs, to give what is needed of it."""
-    if isinstance(plan, p.Shared):
+    if isinstance(plan, p.Shared | p.Rename):
         return [set(plan.names.values())]
     if isinstance(plan, p.Union):
         return [{own[position] for own in plan.columns.values()} for position in range(len(plan.parts))]

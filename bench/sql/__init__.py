@@ -1,0 +1,1 @@
+"""SQL benchmarks: `python -m bench.sql`."""

@@ -1,0 +1,81 @@
+"""Times a SQL suite on each engine, checks spark-core's answers against the others', and prints a table."""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+
+from bench.catalog import HOME
+from bench.sql import suites
+from bench.sql.answers import compare
+from bench.sql.one_engine import ENGINES
+
+OURS, PEERS = "spark-core", ("duckdb", "polars")
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="python -m bench.sql", description=__doc__)
+    parser.add_argument("suite", choices=suites.SUITES)
+    parser.add_argument("queries", nargs="*", type=int, metavar="NUMBER", help="all by default")
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=[OURS, "duckdb"])
+    parser.add_argument("--runs", type=int, default=3, help="the best of this many counts; PySpark runs once")
+    return parser.parse_args()
+
+
+def run(engine, tables, queries, runs):
+    with tempfile.TemporaryDirectory() as folder:
+        exchange = Path(folder, "exchange")
+        exchange.write_bytes(pickle.dumps((engine, tables, queries, 1 if engine == "pyspark" else runs)))
+        env = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
+        subprocess.run([sys.executable, "-m", "bench.sql.one_engine", exchange], cwd=HOME.parent, env=env, check=True)
+        return pickle.loads(exchange.read_bytes())
+
+
+def verdict(by_engine):
+    """PySpark, where it ran, settles a disagreement with DuckDB."""
+    ours = by_engine.get(OURS, {"answer": None})
+    judge = next((name for name in ("pyspark", "duckdb") if "answer" in by_engine.get(name, ())), None)
+    if "error" in ours:
+        return f"FAILED: {ours['error'][:200]}"
+    if not judge or ours["answer"] is None:
+        return "unchecked"
+    found = compare(ours["answer"], by_engine[judge]["answer"])
+    return {"same": "same", "ties": "same rows"}.get(found, f"FAILED: differs from {judge}")
+
+
+def main():
+    arguments = parse_arguments()
+    suite, engines = arguments.suite, arguments.engines
+    suites.ensure_tables(suite, arguments.scale)
+    queries = {f"q{n}": suites.statements(suite, n) for n in arguments.queries or range(1, suites.SUITES[suite] + 1)}
+    outcomes = {engine: run(engine, suites.tables(suite, arguments.scale), queries, arguments.runs) for engine in engines}
+
+    def show(label, cells, rest=""):
+        print(f"{label:9}", *[f"{cell:>11}" for cell in cells], rest)
+
+    show("ms", [*engines, "vs peer"], "answer")
+    totals, speedups, verdicts = dict.fromkeys(engines, 0.0), [], []
+    for name in queries:
+        by_engine = {engine: results[name] for engine, (results, _) in outcomes.items()}
+        best = {engine: min(own["seconds"]) for engine, own in by_engine.items() if "seconds" in own}
+        for engine, seconds in best.items():
+            totals[engine] += seconds
+        peer = min((best[own] for own in PEERS if own in best), default=None)
+        speedup = peer and OURS in best and peer / best[OURS]
+        speedups += [speedup] if speedup else []
+        verdicts.append(verdict(by_engine))
+        times = [f"{1000 * best[engine]:.1f}" if engine in best else "failed" for engine in engines]
+        show(name, [*times, f"{speedup:.2f}x" if speedup else ""], verdicts[-1])
+    mean = f"{geometric_mean(speedups):.2f}x" if speedups else ""
+    show("total, s", [*[f"{totals[engine]:.2f}" for engine in engines], mean], "(geometric mean)" * bool(mean))
+    show("peak, MB", [f"{peak / 1e6:.0f}" if engine != "pyspark" else "" for engine, (_, peak) in outcomes.items()])
+    return any(own.startswith("FAILED") for own in verdicts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
