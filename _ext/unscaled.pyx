@@ -121,7 +121,7 @@ cdef bint long_division(uint128 a, int left, uint128* b, int right, uint128* quo
     cdef Huge scaled
     cdef uint128 part, total
     cdef bint fits = True
-    cdef int step
+    cdef int step, _
     if right:
         scaled = product_of(b[0], TENS[right])
         b[0] = <uint128>-1 if scaled.high else scaled.low
@@ -137,7 +137,7 @@ cdef bint long_division(uint128 a, int left, uint128* b, int right, uint128* quo
             rest[0] = total - part * b[0]
         else:  # ten times the rest may not fit
             part = total = 0
-            for step in range(10):
+            for _ in range(10):
                 total += rest[0]
                 if total >= b[0]:
                     total, part = total - b[0], part + 1

@@ -6,11 +6,29 @@ from .registry import FUNCTIONS, Function
 
 # The most used come first.
 FAMILIES = (
-    "logic", "comparisons", "arithmetic", "aggregates", "moments", "strings.editing", "strings.searching", "maths", "nested",
-    "windows", "generators", "times.fields", "times.arithmetic", "times.converting", "hashes", "randoms",
-    "strings.regexes", "casts.functions", "times.making", "strings.encodings", "strings.formatting",
+    "logic",
+    "comparisons",
+    "arithmetic",
+    "aggregates",
+    "moments",
+    "strings.editing",
+    "strings.searching",
+    "maths",
+    "nested",
+    "windows",
+    "generators",
+    "times.fields",
+    "times.arithmetic",
+    "times.converting",
+    "hashes",
+    "randoms",
+    "strings.regexes",
+    "casts.functions",
+    "times.making",
+    "strings.encodings",
+    "strings.formatting",
     "strings.pictures",
-)  # fmt: skip
+)
 
 
 def find_function(name: str) -> Function | None:

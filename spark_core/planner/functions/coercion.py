@@ -155,7 +155,8 @@ def by_position(call: Call, parameters: dict[str, Term | None]) -> Call:
     given = dict(zip(parameters, call.arguments, strict=False))
     if len(given) < len(call.arguments):
         raise wrong_count(call, f"at most {len(parameters)}")
-    for name, term in call.named.items():
+    for written, term in call.named.items():
+        name = next((name for name in parameters if name.lower() == written.lower()), written)
         if name not in parameters:
             raise call.error(f"`{call.name}` has no parameter `{name}`.", "UNRECOGNIZED_PARAMETER_NAME")
         if name in given:

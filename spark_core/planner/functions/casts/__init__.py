@@ -69,12 +69,6 @@ def coerce(term: Term, kind: DataType, settings: SqlSettings, place: Place = Non
     return term if term.type == kind else _cast(term, kind, mode_of(settings), place, False)
 
 
-def typed_literal(text: str, kind: DataType, settings: SqlSettings) -> Literal | None:
-    """As in DATE '2020-01-01'. None if the text spells no such value."""
-    value = constant_value(cast(Literal(text, t.STRING), kind, settings, is_try=True))
-    return None if value is None else Literal(value, kind)
-
-
 def shown(term: Term, settings: SqlSettings) -> Term:
     return Apply(_SHOWN, (term,), t.STRING, nullable=False, options=mode_of(settings))
 

@@ -170,9 +170,9 @@ _TO_BINARY = Operation("to_binary", _lower_to_binary)
 def _to_binary(call: Call, _: Term, *given: Term) -> Term:
     form, raises = fixed(call, 1, STRING).value if given else "hex", call.name == "to_binary"
     if form is not None and form.lower() in ("hex", "base64", "utf-8", "utf8"):
-        children = (expect(call, 0, STRING),)
+        children, nullable = (expect(call, 0, STRING),), form.lower() != "base64" or not raises or None
         return Apply(
-            _TO_BINARY, children, BINARY, nullable=True, options=form.lower(), may_raise=raises, place=call.place
+            _TO_BINARY, children, BINARY, nullable=nullable, options=form.lower(), may_raise=raises, place=call.place
         )
     if form is not None and raises:
         raise mismatch(call, "INVALID_ARG_VALUE", f"reads 'hex', 'base64' or 'utf-8', not {form!r}")

@@ -111,8 +111,9 @@ def _converted(term: Apply, value: Expression, kind: DataType, conversion: _Conv
             raise not_built(f"{named(kind)} in `format_string`", term.place)
         writer = Writer(term.options._replace(ansi=False))
         result = writer.write_or_null(value, t.LONG if is_integer else kind)
-    elif (letter in "dxoc" and is_integer) or (letter in "feg" and isinstance(kind, t.FractionalType)):
-        result = choose(is_present(value), by_row(_number_text, STR, inner, given=(kind, conversion)), text("null"))
+    elif (letter in "dxoc" and is_integer) or (letter in "feg" and isinstance(kind, FLOATING)):
+        null = text("null"[: conversion.precision])
+        result = choose(is_present(value), by_row(_number_text, STR, inner, given=(kind, conversion)), null)
     elif letter in "aht":
         raise not_built(f"%{conversion.letter} in `format_string`", term.place)
     else:
@@ -150,7 +151,7 @@ def _format_string(term: Apply, form: Constant, *values: Expression) -> Expressi
             position, following = (int(index) - 1, following) if index else (following, following + 1)
         if not letter or not 0 <= position < len(values):
             raise IllegalArgumentException(at(term.place, f"%{letter} in {form.value!r} has no argument."))
-        conversion = _Conversion(flags.replace("<", ""), int(width or 0), precision and int(precision), letter)
+        conversion = _Conversion(flags.replace("<", ""), int(width or 0), int(precision) if precision else None, letter)
         parts += _converted(term, values[position], term.children[position + 1].type, conversion), text(after)
     return concatenate(*parts)
 

@@ -58,7 +58,7 @@ def _read(text: str, picture: _Picture) -> tuple[int, int] | None:
     signs = {"S": "[+-]?", "MI": "-?", "PR": ">?", "": ""}
     digits = rf"([0-9,\s]*)(?:\.([0-9\s]*)){{0,{len(picture.point)}}}"
     opening = "<?" * (picture.closing == "PR") + signs[picture.opening]
-    match = re.fullmatch(rf"\s*{opening}{re.escape(picture.currency)}{digits}{signs[picture.closing]}\s*", text)
+    match = re.fullmatch(f"{opening}{re.escape(picture.currency)}{digits}{signs[picture.closing]}", text)
     if not match or ("<" in text) != (">" in text):
         return None
     whole, fraction = ("".join(part.split()) for part in match.groups(""))
@@ -82,10 +82,10 @@ def _written(words: tuple[int, int], scale: int, picture: _Picture) -> str:
     remaining, body = iter(digits.rjust(len(slots))), ""
     for group in picture.whole.split(","):
         cells = "".join([next(remaining) for _ in group])
-        body += ("," if body[-1:].strip() else " ") * bool(body) + (
+        body += ("," if body[-1:].isdigit() else " ") * bool(body) + (
             cells.replace(" ", "0") if group[:1] == "0" else cells
         )
-    if not whole and not picture.fraction:
+    if not whole and picture.fraction and body[-1:] == " " and not (value < 0 and picture.opening):
         body = body[:-1] + "0"
     number = (body + (picture.point if picture.fraction else " " * len(picture.point))).lstrip()
     padding = " " * (len(body + picture.point) - len(number))

@@ -32,7 +32,7 @@ _OPERATIONS = {
 @composed(" ".join(_TESTS), 2)
 def _test(call: Call, value: Term, part: Term) -> Term:
     kind = BINARY if value.type is part.type is BINARY else STRING
-    return Apply(_OPERATIONS[call.name], (expect(call, 0, kind), expect(call, 1, kind)), BOOLEAN)
+    return Apply(_OPERATIONS[call.name], (expect(call, 0, kind), expect(call, 1, kind)), BOOLEAN, nullable=kind is BINARY or None)
 
 
 builtin("instr", [STRING, STRING], INTEGER)(lambda _, value, part: n.add(shared.STR_FIND(value, part), 1))
@@ -74,8 +74,9 @@ def _luhn_check(number: str) -> bool:
     return sum(sum(divmod(int(digit) << i % 2, 10)) for i, digit in enumerate(reversed(number))) % 10 == 0
 
 
-@in_python("jaro_winkler_similarity", [STRING, STRING], DOUBLE)
-def _jaro_winkler(first: str, second: str) -> float:
+@in_python("jaro_winkler_similarity", [STRING, STRING], DOUBLE, nullable=True)
+def _jaro_winkler(*texts: str) -> float:
+    first, second = (memoryview(text.encode("utf-16-le")).cast("H") for text in texts)
     reach, taken, matched = max(max(len(first), len(second)) // 2 - 1, 0), set(), []
     for i, letter in enumerate(first):
         near = range(max(i - reach, 0), min(i + reach + 1, len(second)))
@@ -87,7 +88,7 @@ def _jaro_winkler(first: str, second: str) -> float:
     swaps = sum(letter != second[j] for letter, j in zip(matched, sorted(taken), strict=True)) / 2
     jaro = (count / len(first) + count / len(second) + (count - swaps) / count) / 3
     shared_start = max(size for size in range(min(len(first), 4) + 1) if first[:size] == second[:size])
-    return jaro if jaro < 0.7 else jaro + 0.1 * shared_start * (1 - jaro)
+    return jaro + 0.1 * shared_start * (1 - jaro)
 
 
 class _BadEscape(NamedTuple):
