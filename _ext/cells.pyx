@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memchr
 
 from .batch cimport Batch
+from .cloning cimport cloned_void
 from .intrinsics cimport swap_bytes
 from .kernel cimport UNSURE, Frame, Kernel, flags, floats, ints, kernel, ranges, report, views
 from .rows cimport FLAGS, FLOATS, INTS, RANGES, VIEWS, Column, Range, Rows, concat_rows
@@ -27,7 +28,7 @@ cdef enum:
     AT_MOST
 
 
-cdef inline void repeat(Cell value, Cell* out, int64_t count) noexcept nogil:
+cdef cloned_void repeat(Cell value, Cell* out, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
         out[i] = value
@@ -57,7 +58,7 @@ cdef class Fill(Kernel):
         return 0
 
 
-cdef inline void blend(const uint8_t* condition, const Cell* a, const Cell* b, Cell* out, int64_t count) noexcept nogil:
+cdef cloned_void blend(const uint8_t* condition, const Cell* a, const Cell* b, Cell* out, int64_t count) noexcept nogil:
     cdef int64_t i
     for i in range(count):
         if Cell is View:
@@ -99,7 +100,7 @@ cdef Rows* join_items(Frame f, const uint8_t* condition, Column* a, Column* b) e
     return joined.items
 
 
-cdef inline void compare_numbers(int how, const Number* a, const Number* b, uint8_t* out, int64_t count) noexcept nogil:
+cdef cloned_void compare_numbers(int how, const Number* a, const Number* b, uint8_t* out, int64_t count) noexcept nogil:
     cdef int64_t i
     if how == EQUAL:
         for i in range(count):

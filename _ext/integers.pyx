@@ -2,6 +2,7 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
+from .cloning cimport cloned_void
 from .intrinsics cimport count_ones, multiply_overflows
 from .kernel cimport Frame, ints, kernel
 from .partial cimport all_true
@@ -9,17 +10,16 @@ from .partial cimport all_true
 ctypedef int64_t (*Binary)(int64_t, int64_t) noexcept nogil
 
 
-cdef inline int each(Frame f, Binary operation) noexcept nogil:
+cdef inline void each(Frame f, Binary operation) noexcept nogil:
     cdef const int64_t* a = ints(f.inputs[0])
     cdef const int64_t* b = ints(f.inputs[1])
     cdef int64_t* out = ints(f.outputs[0])
     cdef int64_t i, length = f.length
     for i in range(length):
         out[i] = operation(a[i], b[i])
-    return 0
 
 
-cdef inline int check_each(Frame f, Binary fault) noexcept nogil:
+cdef inline void check_each(Frame f, Binary fault) noexcept nogil:
     """`fault` is negative for a pair that overflows."""
     cdef const int64_t* a = ints(f.inputs[0])
     cdef const int64_t* b = ints(f.inputs[1])
@@ -30,7 +30,6 @@ cdef inline int check_each(Frame f, Binary fault) noexcept nogil:
     if faults < 0:
         for i in range(length):
             fits[i] = fault(a[i], b[i]) >= 0
-    return 0
 
 
 cdef inline int64_t plus(int64_t a, int64_t b) noexcept nogil:
@@ -79,38 +78,56 @@ cdef inline int64_t to_right_unsigned(int64_t a, int64_t b) noexcept nogil:
     return <uint64_t>a >> (b & 63)
 
 
-cdef int combine(Frame f) except -1 nogil:
+cdef cloned_void combine_all(Frame f) noexcept nogil:
     if f.option == c'+':
-        return each(f, plus)
-    if f.option == c'-':
-        return each(f, minus)
-    if f.option == c'*':
-        return each(f, times)
-    if f.option == c'/':
-        return each(f, over)
-    if f.option == c'%':
-        return each(f, rest)
-    if f.option == c'<':
-        return each(f, to_left)
-    return each(f, to_right) if f.option == c'>' else each(f, to_right_unsigned)
+        each(f, plus)
+    elif f.option == c'-':
+        each(f, minus)
+    elif f.option == c'*':
+        each(f, times)
+    elif f.option == c'/':
+        each(f, over)
+    elif f.option == c'%':
+        each(f, rest)
+    elif f.option == c'<':
+        each(f, to_left)
+    elif f.option == c'>':
+        each(f, to_right)
+    else:
+        each(f, to_right_unsigned)
+
+
+cdef int combine(Frame f) except -1 nogil:
+    combine_all(f)
+    return 0
+
+
+cdef cloned_void check_all(Frame f) noexcept nogil:
+    if f.option == c'+':
+        check_each(f, sum_fault)
+    elif f.option == c'-':
+        check_each(f, difference_fault)
+    else:
+        check_each(f, product_fault)
 
 
 cdef int check(Frame f) except -1 nogil:
-    if f.option == c'+':
-        return check_each(f, sum_fault)
-    return check_each(f, difference_fault) if f.option == c'-' else check_each(f, product_fault)
+    check_all(f)
+    return 0
+
+
+cdef cloned_void mark_within(const int64_t* a, int64_t low, int64_t high, uint8_t* fits, int64_t count) noexcept nogil:
+    cdef int64_t i, faults = 0
+    for i in range(count):
+        faults |= (a[i] - low) | (high - a[i])
+    if faults < 0:
+        for i in range(count):
+            fits[i] = low <= a[i] <= high
 
 
 cdef int within(Frame f) except -1 nogil:
     """From `-option` to `option`, or from one lower if `option` is all ones, as the limits of integer types are."""
-    cdef const int64_t* a = ints(f.inputs[0])
-    cdef uint8_t* fits = all_true(f)
-    cdef int64_t i, faults = 0, length = f.length, high = f.option, low = -high - (high & (high + 1) == 0)
-    for i in range(length):
-        faults |= (a[i] - low) | (high - a[i])
-    if faults < 0:
-        for i in range(length):
-            fits[i] = low <= a[i] <= high
+    mark_within(ints(f.inputs[0]), -f.option - (f.option & (f.option + 1) == 0), f.option, all_true(f), f.length)
     return 0
 
 

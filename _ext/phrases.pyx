@@ -1,17 +1,23 @@
 """SQL's functions of strings, where they are not Python's. With the option, most count bytes and not characters."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from .kernel cimport (
     MAX_TEXT, UNSURE, Frame, TextWriter, clear_view, close_text, finish_text, flags, ints, is_wanted, kernel, report,
     reserve_text, views,
 )
-from .partial cimport option_part
+from .partial cimport all_true, option_part
 from .utf8 cimport (
     count_points, find_bytes, find_last_bytes, is_ascii, point_at, point_before, point_size, skip_points,
 )
 from .views cimport View, point_view, view_data
+
+
+cdef enum:
+    BASE64_LINE = 57  # bytes
+
+cdef const char* BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 
 
 cdef inline int64_t size_of(const View* text, bint in_bytes) noexcept nogil:
@@ -193,6 +199,74 @@ cdef int to_hex(Frame f) except -1 nogil:
     return 0
 
 
+cdef int from_hex(Frame f) except -1 nogil:
+    """An odd number of digits has a zero before it."""
+    cdef const View* texts = views(f.inputs[0])
+    cdef TextWriter writer = TextWriter(NULL, NULL)
+    cdef uint8_t* valid = all_true(f)
+    cdef int64_t i, at, odd
+    cdef uint8_t digit, byte
+    for i in range(f.length):
+        odd, byte = texts[i].length & 1, 0
+        reserve_text(f, &writer, texts[i].length)
+        for at in range(texts[i].length):
+            digit = view_data(texts + i)[at]
+            valid[i] &= (<uint8_t>(digit - c'0') < 10) | (<uint8_t>((digit | 32) - c'a') < 6)
+            writer.cursor[(at + odd) // 2] = byte = byte << 4 | ((digit & 15) + 9 * (digit >> 6))
+        finish_text(&writer, views(f.outputs[1]) + i, (texts[i].length + odd) // 2 * valid[i])
+    close_text(f, &writer)
+    return 0
+
+
+cdef int to_base64(Frame f) except -1 nogil:
+    cdef const View* texts = views(f.inputs[0])
+    cdef TextWriter writer = TextWriter(NULL, NULL)
+    cdef const uint8_t* data
+    cdef int64_t i, at, left
+    cdef uint32_t bits
+    cdef char* out
+    for i in range(f.length):
+        data, out = <const uint8_t*>view_data(texts + i), reserve_text(f, &writer, 2 * <int64_t>texts[i].length)
+        for at in range(0, texts[i].length, 3):
+            if at and at % BASE64_LINE == 0:
+                out[0], out[1], out = c'\r', c'\n', out + 2
+            left = texts[i].length - at
+            bits = data[at] << 16 | data[at + 1] * (left > 1) << 8 | data[at + 2] * (left > 2)
+            out[0], out[1] = BASE64[bits >> 18], BASE64[bits >> 12 & 63]
+            out[2], out[3] = BASE64[bits >> 6 & 63 if left > 1 else 64], BASE64[bits & 63 if left > 2 else 64]
+            out += 4
+        finish_text(&writer, views(f.outputs[0]) + i, out - writer.cursor)
+    close_text(f, &writer)
+    return 0
+
+
+cdef int from_base64(Frame f) except -1 nogil:
+    """Skips what is no digit. Text that is padded wrongly, or ends in a lone digit, gives None."""
+    cdef const View* texts = views(f.inputs[0])
+    cdef TextWriter writer = TextWriter(NULL, NULL)
+    cdef uint8_t* valid = all_true(f)
+    cdef uint8_t[256] values
+    cdef int64_t i, at, count, pads
+    cdef uint32_t bits = 0, value
+    memset(values, 255, 256)
+    for at in range(65):
+        values[<uint8_t>BASE64[at]] = at
+    for i in range(f.length):
+        count = pads = 0
+        reserve_text(f, &writer, texts[i].length)
+        for at in range(texts[i].length):
+            value = values[<uint8_t>view_data(texts + i)[at]]
+            pads += value == 64
+            if value < 64:
+                bits, count, valid[i] = bits << 6 | value, count + 1, valid[i] & (pads == 0)
+                if count & 3 != 1:
+                    writer.cursor[count * 3 // 4 - 1] = bits >> (count * 6 & 7)
+        valid[i] &= count & 3 != 1 and (pads == 0 or 0 < -count & 3 <= pads)
+        finish_text(&writer, views(f.outputs[1]) + i, count * 3 // 4 * valid[i])
+    close_text(f, &writer)
+    return 0
+
+
 cdef bint is_utf8(const uint8_t* at, const uint8_t* end) noexcept nogil:
     cdef uint32_t point
     cdef int i, size
@@ -260,6 +334,9 @@ KERNELS = {
     "first_point": kernel(first_points),
     "edit_distance": kernel(edit_distances),
     "to_hex": kernel(to_hex),
+    "from_hex": kernel(from_hex),
+    "to_base64": kernel(to_base64),
+    "from_base64": kernel(from_base64),
     "is_utf8": kernel(check_utf8),
     "soundex": kernel(soundex),
 }

@@ -3,7 +3,9 @@
 from libc.math cimport fabs, isfinite
 from libc.stdint cimport uint8_t
 from libc.stdio cimport snprintf
+from libc.string cimport memset
 
+from .cloning cimport cloned_void
 from .decimals cimport MAX_EXACT_POWER, power_of_ten, read_float, shortest_digits, write_digits
 from .intrinsics cimport leading_zeros
 from .kernel cimport Frame, flags, floats, ints, kernel
@@ -91,6 +93,8 @@ cdef inline bint add(int128 a, int128 b, int left, int right, int dropped, int p
         if dropped:
             return rescale(out[0], -dropped, HALF_UP, precision, out)
         return precision == MAX_PRECISION or magnitude(out[0]) < TENS[precision]
+    if not left and not right and not (magnitude(a) | magnitude(b)) >> 126:
+        return rescale(a + b, -dropped, HALF_UP, precision, out)
     cdef Huge x = product_of(magnitude(a), TENS[left]), y = product_of(magnitude(b), TENS[right])
     if (a < 0) == (b < 0):
         return shrink(Huge(x.high + y.high + (x.low + y.low < x.low), x.low + y.low), a < 0, dropped, precision, out)
@@ -182,16 +186,53 @@ cdef inline int each(Frame f, Binary operation) noexcept nogil:
     return 0
 
 
+cdef cloned_void in_words(Frame f, char operation, int64_t left, int64_t right, bint* fits) noexcept nogil:
+    """Most tiles hold only small values, whatever their type allows. This computes them, and says if they were."""
+    cdef const int64_t* a_high = ints(f.inputs[0])
+    cdef const int64_t* a = ints(f.inputs[1])
+    cdef const int64_t* b_high = ints(f.inputs[2])
+    cdef const int64_t* b = ints(f.inputs[3])
+    cdef int64_t* out = ints(f.outputs[2])
+    cdef int64_t i, highs = 0, a_bits = 0, b_bits = 0, length = f.length
+    for i in range(length):
+        highs |= a_high[i] | b_high[i]
+        a_bits |= a[i] ^ (a[i] << 1)
+        b_bits |= b[i] ^ (b[i] << 1)
+    cdef double a_most = <uint64_t>a_bits + 1.0, b_most = <uint64_t>b_bits + 1.0
+    fits[0] = not highs and (a_most * b_most if operation == c'*' else a_most * left + b_most * right) < 9e18
+    if not fits[0]:
+        return
+    if operation == c'*':
+        for i in range(length):
+            out[i] = a[i] * b[i]
+    else:
+        right = -right if operation == c'-' else right
+        for i in range(length):
+            out[i] = a[i] * left + b[i] * right
+    all_true(f)
+    memset(f.outputs[1].data, 0, length * sizeof(int64_t))
+
+
+cdef int combine_all(Frame f, char operation) except -1 nogil:
+    cdef int left = option_part(f, 0), right = option_part(f, 1)
+    cdef bint is_done = False
+    if left + right < 19 and not option_part(f, 2) and option_part(f, 3) >= 19:
+        in_words(f, operation, TENS[left], TENS[right], &is_done)
+    if is_done:
+        return 0
+    return each(f, multiply) if operation == c'*' else each(f, add) if operation == c'+' else each(f, subtract)
+
+
 cdef int add_all(Frame f) except -1 nogil:
-    return each(f, add)
+    return combine_all(f, c'+')
 
 
 cdef int subtract_all(Frame f) except -1 nogil:
-    return each(f, subtract)
+    return combine_all(f, c'-')
 
 
 cdef int multiply_all(Frame f) except -1 nogil:
-    return each(f, multiply)
+    return combine_all(f, c'*')
 
 
 cdef int divide_all(Frame f) except -1 nogil:

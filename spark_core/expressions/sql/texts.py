@@ -27,6 +27,9 @@ CAPITALIZE_WORDS = declare(phrases, "capitalize_words", (STR,), STR)  # needs me
 FIRST_POINT = declare(phrases, "first_point", (STR,), INT)
 EDIT_DISTANCE = declare(phrases, "edit_distance", (STR, STR), INT)
 TO_HEX = declare(phrases, "to_hex", (BYTES,), STR, with_option=True)
+FROM_HEX = declare(phrases, "from_hex", (STR,), optional(BYTES))
+TO_BASE64 = declare(phrases, "to_base64", (BYTES,), STR)
+FROM_BASE64 = declare(phrases, "from_base64", (STR,), optional(BYTES))
 IS_UTF8 = declare(phrases, "is_utf8", (BYTES,), BOOL)
 SOUNDEX = declare(phrases, "soundex", (STR,), STR)
 

@@ -5,7 +5,7 @@ from spark_core.datatypes import DecimalType
 from spark_core.datatypes.shapes import NARROW_DIGITS, WIDE
 from spark_core.errors.places import Place
 from spark_core.expressions.builders import field
-from spark_core.expressions.functions import INT_TO_FLOAT
+from spark_core.expressions.functions import INT_AND, INT_TO_FLOAT
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import INT, TRUE, Expression, Struct
 
@@ -40,6 +40,16 @@ def bounded(precision: int, scale: int, loses_precision: bool = False) -> Decima
     return DecimalType(min(precision, MAX_PRECISION), min(scale, MAX_PRECISION))
 
 
+def _divided(value: Expression, unit: int, rounding: Rounding) -> Expression:
+    """By a multiplication, which is several times as fast as the kernel's division."""
+    minus = n.SHIFT_RIGHT(value, n.whole(63))
+    if rounding == Rounding.HALF_UP:
+        return n.floor_divide(n.add(n.add(value, unit // 2), minus), unit)
+    if rounding == Rounding.DOWN:
+        return n.floor_divide(n.add(value, INT_AND(minus, n.whole(unit - 1))), unit)
+    return n.floor_divide(n.add(value, unit - 1 if rounding == Rounding.CEILING else 0), unit)
+
+
 def rescaled(
     value: Expression, digits: int, shift: int, kind: DecimalType, rounding: Rounding = Rounding.HALF_UP
 ) -> Expression:
@@ -53,6 +63,14 @@ def rescaled(
             return to_wide(n.multiply(value, 10**shift))
         if min(digits, NARROW_DIGITS + 1) + shift <= kind.precision:
             return n.MULTIPLY_WORDS(value, n.whole(10**shift)) if shift else to_wide(value)
+    if (
+        value.shape is INT
+        and digits <= NARROW_DIGITS
+        and -NARROW_DIGITS <= shift < 0
+        and rounding != Rounding.HALF_EVEN
+    ):
+        kept = _divided(value, 10**-shift, rounding)
+        return rescaled(kept, min(max(digits + shift, 0) + (rounding != Rounding.DOWN), digits), 0, kind)
     if always_fits and not shift:
         return stored_as(value, kind)
     result = n.RESCALE(to_wide(value), constants=(max(-100, min(shift, 100)), int(rounding), kind.precision))

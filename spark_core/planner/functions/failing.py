@@ -28,7 +28,7 @@ class Fault(NamedTuple):
     """In `words`, {0}, {1}... stand for the values that are shown, and {type} for the type of the result."""
 
     exception: type[errors.PySparkException]
-    condition: str
+    condition: str | None
     words: str
 
     def error(self, place: Place, result: DataType, *types: DataType) -> Error:

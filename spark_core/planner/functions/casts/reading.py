@@ -67,7 +67,9 @@ def read(cast: Conversion) -> Expression:
         interval = by_row(_interval, optional(shape_for(target)), text, given=(target,))
         if isinstance(target, t.CalendarIntervalType):
             return interval
-        condition = _NO_INTERVAL.condition + "_WITH_NOTICE" * isinstance(target, t.DayTimeIntervalType)
+        condition = "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING" + "_WITH_NOTICE" * isinstance(
+            target, t.DayTimeIntervalType
+        )
         return cast.checked(is_present(interval), present(interval), _NO_INTERVAL._replace(condition=condition), True)
     raise not_built(f"casts from STRING to {named(target)}", cast.place)
 

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import binascii
-
-from spark_core.columnar import optional
 from spark_core.datatypes import BINARY, BOOLEAN, LONG, STRING
 from spark_core.errors import IllegalArgumentException, SparkRuntimeException
 from spark_core.expressions.builders import choose, relabel
@@ -12,12 +9,13 @@ from spark_core.expressions.python import NUMBER_TO_STR
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql import texts
 from spark_core.expressions.sql.callbacks import by_row
-from spark_core.expressions.tree import BYTES, INT, STR, Constant, Expression
+from spark_core.expressions.tree import BOOL, BYTES, INT, STR, Constant, Expression
 
 from ...terms import Apply, Literal, Operation, Term
+from ...values import only_where
 from ..casts.writing import decoded
 from ..coercion import expect, fixed, mismatch
-from ..declaring import builtin, composed, in_python
+from ..declaring import builtin, composed, direct, in_python
 from ..failing import Fault, checked, unwrapped
 from ..registry import Call
 
@@ -25,9 +23,6 @@ _CHARSETS = {
     "us-ascii": "ascii", "iso-8859-1": "latin-1", "utf-8": "utf-8", "utf-16be": "utf-16-be", "utf-16le": "utf-16-le",
     "utf-16": "utf-16-be", "utf-32": "utf-32-be",
 }  # fmt: skip
-_BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-_NOT_BASE64 = bytes(set(range(256)).difference(_BASE64))
-_BASE64_LINE = 76
 
 
 def _unsigned(value: int, style: str) -> str:
@@ -48,28 +43,13 @@ def _hex(_: Apply, value: Expression) -> Expression:
     return _in_base(value, "X") if value.shape is INT else texts.TO_HEX(relabel(value, BYTES), constants=(0,))
 
 
-@in_python("unhex", [STRING], BINARY, nullable=True)
-def _unhex(text: str) -> bytes | None:
-    try:
-        return binascii.unhexlify("0" * (len(text) % 2) + text)
-    except ValueError:
-        return None
+builtin("unhex", [STRING], BINARY, nullable=True)(direct(texts.FROM_HEX))
+builtin("base64", [BINARY], STRING)(direct(texts.TO_BASE64))
 
 
-@in_python("base64", [BINARY], STRING)
-def _base64(data: bytes) -> str:
-    text = binascii.b2a_base64(data, newline=False).decode()
-    return "\r\n".join([text[at : at + _BASE64_LINE] for at in range(0, len(text), _BASE64_LINE)])
-
-
-@in_python("unbase64", [STRING], BINARY, raises=True)
-def _unbase64(text: str) -> bytes:
-    data, padding, rest = text.encode().partition(b"=")
-    data = data.translate(None, _NOT_BASE64)
-    is_padded_well = not padding or len(data) % 4 == 3 or (len(data) % 4 == 2 and rest.startswith(b"="))
-    if len(data) % 4 == 1 or not is_padded_well or rest.translate(None, _NOT_BASE64):
-        raise IllegalArgumentException(f"{text!r} is not base64.")
-    return binascii.a2b_base64(data + b"==")
+@builtin("unbase64", [STRING], BINARY, raises=True)
+def _unbase64(term: Apply, text: Expression) -> Expression:
+    return unwrapped(term, texts.FROM_BASE64(text), Fault(IllegalArgumentException, None, "{0} is not base64."), text)
 
 
 @in_python("to_base32", [BINARY], STRING)
@@ -89,12 +69,10 @@ def _from_base32(text: str) -> bytes:
         raise IllegalArgumentException(f"{text!r} is not base32.") from None
 
 
-def _strict_base64(text: str) -> bytes | None:
-    data = "".join(text.split())
-    body = data.rstrip("=")
-    if body.encode().translate(None, _BASE64) or len(body) % 4 == 1 or len(data) - len(body) not in (0, -len(body) % 4):
-        return None
-    return binascii.a2b_base64(body + "==")
+def _is_base64(text: str) -> bool:
+    import re
+
+    return bool(re.fullmatch("[A-Za-z0-9+/]*={0,2}", re.sub("[ \t\r\n]", "", text)))
 
 
 def _codec(charset: str) -> str:
@@ -158,9 +136,9 @@ _NO_BYTES = Fault(
 def _lower_to_binary(term: Apply, text: Expression) -> Expression:
     if term.options.startswith("utf"):
         return relabel(text, BYTES)
-    return unwrapped(
-        term, by_row(_unhex if term.options == "hex" else _strict_base64, optional(BYTES), text), _NO_BYTES, text
-    )
+    if term.options == "hex":
+        return unwrapped(term, texts.FROM_HEX(text), _NO_BYTES, text)
+    return unwrapped(term, only_where(by_row(_is_base64, BOOL, text), texts.FROM_BASE64(text)), _NO_BYTES, text)
 
 
 _TO_BINARY = Operation("to_binary", _lower_to_binary)

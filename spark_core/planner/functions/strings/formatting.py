@@ -6,22 +6,25 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spark_core import datatypes as t
+from spark_core._kernels.unscaled import Rounding
 from spark_core.datatypes import INTEGER, STRING, DataType, DecimalType
-from spark_core.datatypes.shapes import join_wide
+from spark_core.datatypes.shapes import NARROW_DIGITS, join_wide
 from spark_core.errors import AnalysisException, IllegalArgumentException
 from spark_core.errors.places import at
-from spark_core.expressions.builders import choose
-from spark_core.expressions.functions import FLOAT_ABS, LESS
+from spark_core.expressions.builders import choose, field
+from spark_core.expressions.functions import FLOAT_ABS, FLOAT_COPYSIGN, LESS
 from spark_core.expressions.python import NUMBER_TO_STR
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row
-from spark_core.expressions.sql.texts import PAD, concatenate, text
+from spark_core.expressions.sql.texts import PAD, concatenate, size_in_bytes, text
 from spark_core.expressions.tree import STR, Constant, Expression
 
 from ...terms import Apply
 from ...values import is_present, null_of, present
+from ..arithmetic import is_negative
 from ..casts.writing import Writer
 from ..coercion import ANY, NUMERIC
+from ..decimals import rescaled
 from ..declaring import AS_FIRST, Prepared, builtin
 from ..failing import not_built
 from ..kinds import BITS, FLOATING, bits_of, named
@@ -99,6 +102,39 @@ def _number_text(value: Any, kind: DataType, conversion: _Conversion) -> str:
     return before + digits.rjust((width - len(before + after)) * ("0" in flags), "0") + after
 
 
+def _fixed_point(size: Expression, places: int, is_grouped: bool) -> Expression:
+    """From an unscaled value of one word that is not negative."""
+    whole = NUMBER_TO_STR(n.floor_divide(size, 10**places), constants=("d", 0, "", "," * is_grouped))
+    fraction = NUMBER_TO_STR(n.add(n.floor_modulo(size, 10**places), 10**places), constants=("d",))
+    return concatenate(whole, ".", substring(fraction, 2)) if places else whole
+
+
+def _number(value: Expression, kind: DataType, conversion: _Conversion) -> Expression:
+    """Kernels write the usual conversions of values that are not huge."""
+    flags, slowly = conversion.flags, by_row(_number_text, STR, value, given=(kind, conversion))
+    places = 0 if conversion.letter == "d" else 6 if conversion.precision is None else conversion.precision
+    if conversion.letter not in "df" or flags.strip("-0,+") or places >= NARROW_DIGITS:
+        return slowly
+    if conversion.letter == "d":
+        is_short, is_minus, size = (
+            n.is_other(value, -(2**63)),
+            n.is_less(value, 0),
+            n.larger(value, n.subtract(0, value)),
+        )
+    else:
+        wide = n.FLOAT_TO_WIDE(FLOAT_ABS(value), constants=(places, NARROW_DIGITS))
+        is_short, is_minus, size = (
+            is_present(wide),
+            LESS(FLOAT_COPYSIGN(n.real(1), value), n.real(0)),
+            field(present(wide), 1),
+        )
+    sign, digits = choose(is_minus, text("-"), text("+" * ("+" in flags))), _fixed_point(size, places, "," in flags)
+    if "0" in flags:
+        width = n.larger(size_in_bytes(digits), n.subtract(conversion.width, size_in_bytes(sign)))
+        digits = PAD(digits, width, text("0"), constants=(True, True))
+    return choose(is_short, concatenate(sign, digits), slowly)
+
+
 def _converted(term: Apply, value: Expression, kind: DataType, conversion: _Conversion) -> Expression:
     letter, inner = conversion.letter.lower(), present(value)
     is_integer = kind in BITS or isinstance(kind, t.DatetimeType | t.AnsiIntervalType)
@@ -113,7 +149,7 @@ def _converted(term: Apply, value: Expression, kind: DataType, conversion: _Conv
         result = writer.write_or_null(value, t.LONG if is_integer else kind)
     elif (letter in "dxoc" and is_integer) or (letter in "feg" and isinstance(kind, FLOATING)):
         null = text("null"[: conversion.precision])
-        result = choose(is_present(value), by_row(_number_text, STR, inner, given=(kind, conversion)), null)
+        result = choose(is_present(value), _number(inner, kind, conversion), null)
     elif letter in "aht":
         raise not_built(f"%{conversion.letter} in `format_string`", term.place)
     else:
@@ -193,7 +229,14 @@ def _format_number(term: Apply, value: Expression, form: Constant) -> Expression
     if kind in BITS:
         return concatenate(NUMBER_TO_STR(value, constants=("d", 0, "", ",")), fraction)
     slowly = by_row(_patterned, STR, value, given=(kind, "#,##0" + fraction))
-    if not isinstance(kind, FLOATING) or places > _EXACT_DIGITS:
+    if places > _EXACT_DIGITS:
         return slowly
+    if isinstance(kind, DecimalType):
+        rounded = rescaled(
+            value, kind.precision, places - kind.scale, DecimalType(NARROW_DIGITS, 0), Rounding.HALF_EVEN
+        )
+        size = n.larger(present(rounded), n.subtract(0, present(rounded)))
+        quickly = concatenate(choose(is_negative(value), text("-"), text("")), _fixed_point(size, places, True))
+        return choose(is_present(rounded), quickly, slowly)
     is_short = LESS(FLOAT_ABS(value), n.real(10 ** (_EXACT_DIGITS - places)))
     return choose(is_short, NUMBER_TO_STR(value, constants=("f", places, "", ",")), slowly)

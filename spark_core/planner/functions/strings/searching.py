@@ -32,7 +32,9 @@ _OPERATIONS = {
 @composed(" ".join(_TESTS), 2)
 def _test(call: Call, value: Term, part: Term) -> Term:
     kind = BINARY if value.type is part.type is BINARY else STRING
-    return Apply(_OPERATIONS[call.name], (expect(call, 0, kind), expect(call, 1, kind)), BOOLEAN, nullable=kind is BINARY or None)
+    return Apply(
+        _OPERATIONS[call.name], (expect(call, 0, kind), expect(call, 1, kind)), BOOLEAN, nullable=kind is BINARY or None
+    )
 
 
 builtin("instr", [STRING, STRING], INTEGER)(lambda _, value, part: n.add(shared.STR_FIND(value, part), 1))
