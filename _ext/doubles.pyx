@@ -153,6 +153,9 @@ UNARY_KERNELS = {
     "sinh": unary(math.sinh),
     "cosh": unary(math.cosh),
     "tanh": unary(math.tanh),
+    "asinh": unary(math.asinh),
+    "acosh": unary(math.acosh),
+    "atanh": unary(math.atanh),
     "rint": unary(math.rint),
     "signum": unary(sign),
 }

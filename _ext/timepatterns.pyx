@@ -134,7 +134,7 @@ cdef inline int write_step(
     elif step.letter == c'D':
         value = days - join_days(date.year, 1, 1) + 1
     elif step.letter == c'F':
-        value = (date.day - 1) // 7 + 1
+        value = (date.day - 1) % 7 + 1
     elif step.letter == c'G':
         return write_name(ERA_NAMES[(date.year > 0) + 2 * (count == 4)], False, out)
     elif step.letter == c'e':

@@ -1,11 +1,22 @@
-"""Records PySpark's answers to the cases that have none. Run it where PySpark is installed, and spark-core is not.
+"""Records PySpark's answers to the cases that have none. Run it where PySpark is installed.
 
 After a change to `edges`, delete the files in `recorded` first.
 """
 
+import contextlib
+import io
 import json
+import re
 
-from .differential import FAMILIES, FOLDER, answer, cases_of, recorded, set_mode
+from differential import FAMILIES, FOLDER, cases_of, column, on_literals, recorded, set_mode, variants
+
+
+def _show(spark, expressions):
+    """Each value is put in an array, whose brackets tell its own spaces from the table's."""
+    items = ", ".join(f"array({expression}) v{position}" for position, expression in enumerate(expressions))
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        spark.sql(f"SELECT {items}").show(truncate=False, vertical=True)
+    return re.findall(r"^ v\d+ *\| \[(.*)\] *$", output.getvalue(), re.MULTILINE)
 
 
 def _both_modes(spark, case):
@@ -13,7 +24,8 @@ def _both_modes(spark, case):
     answers = []
     for ansi in (True, False):
         set_mode(spark, ansi)
-        answers.append(answer(spark, case))
+        head = column(spark, case)
+        answers.append([head] if head.startswith("!") else [head, *on_literals(spark, _show, case, variants(case))])
     return answers[:1] if answers[0] == answers[1] else answers
 
 

@@ -243,7 +243,16 @@ def _binary(call: Call) -> Term:
     )  # fmt: skip
 
 
-function("+", "-", "*", "/", "%", "div", "&", "|", "^", display=infix())(_binary)
+def _display_times(symbol: str, texts: list[str], types: list[DataType]) -> str | None:
+    if not any(isinstance(kind, _TIMES) for kind in types):
+        return None
+    from .times.arithmetic import display_operator
+
+    return display_operator(symbol, texts, types)
+
+
+function("+", "-", "*", "/", display=infix(), display_typed=_display_times)(_binary)
+function("%", "div", "&", "|", "^", display=infix())(_binary)
 function("mod", "pmod", *_TRIES)(_binary)
 
 

@@ -163,6 +163,7 @@ def by_position(call: Call, parameters: dict[str, Term | None]) -> Call:
             condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.BOTH_POSITIONAL_AND_NAMED"
             raise call.error(f"`{call.name}` is given `{name}` twice.", condition)
         given[name] = term
+    call.named.clear()
     arguments = []
     for name, default in parameters.items():
         if (argument := given.get(name, default)) is None:

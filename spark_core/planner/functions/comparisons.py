@@ -24,6 +24,7 @@ from ..values import all_of, any_of, as_optional, flagged, is_optional, is_prese
 from .casts.literals import folded
 from .coercion import check_count, coerce, mismatch, unify, wider_type
 from .declaring import composed, infix
+from .failing import refuse_collations
 from .keys import encoded, key_of
 from .kinds import BITS, TEXT, is_alike, is_orderable, named
 from .logic import negation
@@ -142,6 +143,7 @@ def _compared_type(call: Call, left: DataType, right: DataType) -> DataType | No
 
 
 def _check_order(call: Call, kind: DataType) -> None:
+    refuse_collations(kind)
     if not is_orderable(kind) and not (isinstance(kind, t.CalendarIntervalType) and call.name in ("=", "==", "!=")):
         raise mismatch(call, "INVALID_ORDERING_TYPE", f"cannot compare values of {named(kind)}")
 

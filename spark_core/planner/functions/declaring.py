@@ -102,7 +102,7 @@ def builtin(
     `tries` names a twin that always gives null in place of an error (see `failing.checked`).
     """
     required = len(parameters) - len(defaults)
-    prepared = tuple(position for position, kind in enumerate(parameters) if isinstance(kind, Prepared))
+    prepared = tuple(position for position, kind in enumerate(parameters) if isinstance(kind, Prepared | Fixed))
 
     def declare(lowering: L) -> L:
         name = names.partition(" ")[0]

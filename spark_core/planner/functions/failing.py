@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple, Protocol
 
 from spark_core import errors
-from spark_core.datatypes import STRING, DataType, DecimalType
+from spark_core.datatypes import STRING, DataType, DecimalType, StringType
 from spark_core.datatypes.shapes import join_wide
 from spark_core.errors.places import Place, at
 from spark_core.expressions.sql.callbacks import raise_where
@@ -13,7 +13,7 @@ from spark_core.expressions.tree import FALSE, TRUE, Expression, Let
 
 from ..terms import Apply
 from ..values import is_present, only_where, present
-from .kinds import named
+from .kinds import named, parts_of
 
 OR_NULL = " For NULL in its place, use the try_ function or set spark.sql.ansi.enabled to false."
 
@@ -67,6 +67,14 @@ TOO_MANY_DIGITS = Fault(
 
 def not_built(what: str, place: Place = None) -> Exception:
     return errors.PySparkNotImplementedError(at(place, f"spark-core does not have {what} yet."), "NOT_IMPLEMENTED")
+
+
+def refuse_collations(kind: DataType) -> None:
+    """Strings compare and match by their bytes alone."""
+    if isinstance(kind, StringType) and kind is not STRING:
+        raise not_built(f"the collation {kind.collation}")
+    for part in parts_of(kind):
+        refuse_collations(part)
 
 
 def raising(flag: Expression, value: Expression, error: MakesError, *shown: Expression) -> Expression:

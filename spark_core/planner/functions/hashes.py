@@ -11,7 +11,7 @@ from spark_core.expressions.tree import INT, Expression, Struct
 from ..terms import Apply, Operation, Term
 from ..values import is_present, present
 from .coercion import check_count, mismatch
-from .failing import not_built
+from .failing import not_built, refuse_collations
 from .kinds import TEXT, bits_of, contains, parts_of
 from .registry import Call, function
 
@@ -21,6 +21,7 @@ _LEAVES: dict[t.DataType, str] = {t.NULL: "b", t.BOOLEAN: "b", t.FLOAT: "f", t.D
 
 
 def _codes(kind: t.DataType) -> str:
+    refuse_collations(kind)
     if isinstance(kind, t.UserDefinedType):
         return _codes(kind.sqlType())
     if isinstance(kind, t.ArrayType | t.StructType):

@@ -17,7 +17,6 @@ from spark_core.expressions.functions import (
     EQUAL,
     FLOAT_ABS,
     FLOAT_ADD,
-    FLOAT_COPYSIGN,
     FLOAT_MULTIPLY,
     FLOAT_SUBTRACT,
     INT_AND,
@@ -38,24 +37,13 @@ from .failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
 from .kinds import BITS, FLOATING, MAX_PRECISION, as_decimal, whole_digits
 from .registry import Call, as_written
 
-_LOG, _SQRT = MATH["log"], MATH["sqrt"]
+_LOG = MATH["log"]
 _ONE, _LOG_OF_TWO = real(1), real(math.log(2))
-_HUGE = real(math.sqrt(1.7976931348623157e308))  # a greater number's square overflows
 
 
 def _is_above(value: Expression, bound: float) -> Expression:
     """NaN is."""
     return negate(AT_MOST(value, real(bound)))
-
-
-def _inverse_hyperbolic(value: Expression, addend: float) -> Expression:
-    root = _SQRT(FLOAT_ADD(FLOAT_MULTIPLY(value, value), real(addend)))
-    return choose(LESS(value, _HUGE), _LOG(FLOAT_ADD(value, root)), FLOAT_ADD(_LOG(value), _LOG_OF_TWO))
-
-
-def _atanh(value: Expression) -> Expression:
-    log1p = MATH["log1p"]
-    return FLOAT_MULTIPLY(real(0.5), FLOAT_SUBTRACT(log1p(value), log1p(FLOAT_MULTIPLY(value, real(-1)))))
 
 
 _UNARY: dict[str, Callable[[Expression], Expression]] = {
@@ -67,9 +55,6 @@ _UNARY: dict[str, Callable[[Expression], Expression]] = {
     "cot": lambda x: FLOAT_DIVIDE(_ONE, MATH["tan"](x)),
     "sec": lambda x: FLOAT_DIVIDE(_ONE, MATH["cos"](x)),
     "csc": lambda x: FLOAT_DIVIDE(_ONE, MATH["sin"](x)),
-    "asinh": lambda x: FLOAT_COPYSIGN(_inverse_hyperbolic(FLOAT_ABS(x), 1), x),
-    "acosh": lambda x: choose(LESS(x, _ONE), real(math.nan), _inverse_hyperbolic(x, -1)),
-    "atanh": _atanh,
     "degrees": lambda x: FLOAT_MULTIPLY(x, real(180 / math.pi)),
     "radians": lambda x: FLOAT_MULTIPLY(x, real(math.pi / 180)),
 }

@@ -132,7 +132,8 @@ def _randstr(call: Call, *_: Term) -> Term:
 @composed("uniform", 2, 3)
 def _uniform(call: Call, *_: Term) -> Term:
     bounds = [fixed(call, position, t.NumericType) for position in (0, 1)]
-    kind = common_type([bound.type for bound in bounds], call.settings)
+    fractional = [bound.type for bound in bounds if isinstance(bound.type, t.FractionalType)]
+    kind = common_type(fractional or [bound.type for bound in bounds], call.settings)
     low, high = (cast(bound, t.DOUBLE, call.settings) for bound in bounds)
     share = call.to("*", call.to("-", high, low), Apply(RAND, (), t.DOUBLE, options=_seed(call, 2)))
     result = cast(call.to("+", low, share), kind or t.DOUBLE, call.settings, call.place)

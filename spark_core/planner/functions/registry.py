@@ -58,6 +58,7 @@ class Call:
 Binder = Callable[[Call], Term]
 # From the function's name as it was written, in lower case, and the texts of its arguments.
 Display = Callable[[str, list[str]], str]
+TypedDisplay = Callable[[str, list[str], list[DataType]], str | None]
 B = TypeVar("B", bound=Binder)
 
 
@@ -69,17 +70,21 @@ class Function(NamedTuple):
     bind: Binder  # checks and coerces the arguments
     display: Display = as_written  # names the column that it gives
     is_aggregate: bool = False
+    # Where a name depends on the arguments' types too, as that of `date + 1` does. None defers to `display`.
+    display_typed: TypedDisplay | None = None
 
 
 FUNCTIONS: dict[str, Function] = {}
 
 
-def function(*names: str, display: Display = as_written, is_aggregate: bool = False) -> Callable[[B], B]:
+def function(
+    *names: str, display: Display = as_written, is_aggregate: bool = False, display_typed: TypedDisplay | None = None
+) -> Callable[[B], B]:
     def declare(bind: B) -> B:
         for name in names:
             if name in FUNCTIONS:
                 raise ValueError(f"The function {name} is declared twice.")
-            FUNCTIONS[name] = Function(bind, display, is_aggregate)
+            FUNCTIONS[name] = Function(bind, display, is_aggregate, display_typed)
         return bind
 
     return declare

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from time import time_ns
 from typing import Any
 
 from spark_core import datatypes as t
@@ -13,7 +14,8 @@ from spark_core.sqlsettings import SqlSettings
 from ...terms import Apply, Literal, Operation, Term
 from ...values import constant
 from ..constants import constant_value, evaluate
-from ..kinds import BITS, Mode, mode_of
+from ..failing import refuse_collations
+from ..kinds import BITS, DATES_AND_TIMESTAMPS, Mode, mode_of
 from .converting import Caster
 from .literals import folded
 from .rules import check_cast, is_safe, may_give_null, result_type
@@ -33,7 +35,19 @@ def _lower_shown(term: Apply, value: Expression) -> Expression:
 
 
 CAST = Operation("cast", _lower_cast)
+_NAMED_TIMES = ("yesterday", "today", "tomorrow", "now", "epoch")
 _SHOWN = Operation("shown", _lower_shown, strict=False)
+
+
+def _named_time(name: str, kind: DataType, mode: Mode) -> Term:
+    """A literal may name a time. A column's text may not."""
+    time: Term = Literal(time_ns() // 1000, t.TIMESTAMP)
+    if name == "epoch":
+        time = Literal(0, kind)
+    elif name != "now":
+        today = constant_value(_cast(time, t.DATE, mode, None, False))
+        time = Literal(today + _NAMED_TIMES.index(name) - 1, t.DATE)
+    return Apply(CAST, (time,), kind, nullable=True, options=mode)
 
 
 def _cast(term: Term, kind: DataType, mode: Mode, place: Place, is_written: bool) -> Term:
@@ -43,6 +57,8 @@ def _cast(term: Term, kind: DataType, mode: Mode, place: Place, is_written: bool
     if type(term) is Literal:
         if term.value is None:
             return Literal(None, kind)
+        if source is t.STRING and isinstance(kind, DATES_AND_TIMESTAMPS) and term.value.strip().lower() in _NAMED_TIMES:
+            return _named_time(term.value.strip().lower(), kind, mode)
         if (value := folded(term.value, source, kind)) is not None:
             # A literal is never nullable, and an integer one has only the digits that it needs.
             if not gives_null and not (is_written and kind in BITS):
@@ -66,7 +82,10 @@ def cast(term: Term, kind: DataType, settings: SqlSettings, place: Place = None,
 
 def coerce(term: Term, kind: DataType, settings: SqlSettings, place: Place = None) -> Term:
     """The implicit cast to a type that `coercion` has found."""
-    return term if term.type == kind else _cast(term, kind, mode_of(settings), place, False)
+    if term.type == kind:
+        return term
+    refuse_collations(term.type)
+    return _cast(term, kind, mode_of(settings), place, False)
 
 
 def shown(term: Term, settings: SqlSettings) -> Term:

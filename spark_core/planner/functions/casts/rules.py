@@ -5,7 +5,7 @@ from spark_core.datatypes import DataType, DecimalType, NumericType
 from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 
-from ..failing import not_built
+from ..failing import not_built, refuse_collations
 from ..kinds import (
     BITS,
     DATES_AND_TIMESTAMPS,
@@ -35,8 +35,7 @@ def result_type(kind: DataType, is_try: bool) -> DataType:
         return t.StructType(
             [t.StructField(f.name, result_type(f.dataType, is_try), f.nullable or is_try, f.metadata) for f in kind]
         )
-    if isinstance(kind, t.StringType) and kind is not t.STRING:
-        raise not_built(f"the collation {kind.collation}")
+    refuse_collations(kind)
     return t.STRING if isinstance(kind, TEXT) else kind
 
 

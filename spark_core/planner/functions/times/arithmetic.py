@@ -227,7 +227,7 @@ def _sum(call: Call, symbol: str, left: Term, right: Term) -> Term | None:
     if isinstance(left.type, (*INTERVALS, t.NullType)) and isinstance(right.type, (*INTERVALS, t.NullType)):
         kind = wider_type(left.type, right.type, settings)
         if kind is None:
-            return None
+            raise unexpected(call, 1, left.type)
         return _apply(call, _SUMS[symbol], kind, coerce(left, kind, settings), coerce(right, kind, settings))
     if symbol == "+" and t.NULL in (left.type, right.type):
         left, right = right if left.type is t.NULL else left, Literal(None, DAY_TIME)
@@ -243,7 +243,7 @@ def _sum(call: Call, symbol: str, left: Term, right: Term) -> Term | None:
         return _apply(call, _DISTANCE, result, expect(call, 0, kind), expect(call, 1, kind))
     if symbol == "-" and isinstance(left.type, TIMESTAMPS):
         raise unexpected(call, 1, TIMESTAMP)
-    if left.type is DATE and not (symbol == "+" and isinstance(right.type, TEXT)):
+    if left.type is DATE and not isinstance(right.type, TEXT):
         return call.to("date_add" if symbol == "+" else "date_sub", left, right)
     if left.type is DATE:
         raise unexpected(call, 1, INTEGER)
@@ -254,7 +254,10 @@ def _scale(call: Call, symbol: str) -> Term | None:
     position = int(symbol == "*" and not isinstance(call.arguments[0].type, INTERVALS))
     interval = call.arguments[position]
     if interval.type is CALENDAR:
-        return _apply(call, _SCALES[symbol], CALENDAR, interval, expect(call, 1 - position, DOUBLE), nullable=True)
+        factor = expect(call, 1 - position, DOUBLE)
+        if symbol == "/" and not call.settings.ansi:
+            factor = call.to("nullifzero", factor)
+        return _apply(call, _SCALES[symbol], CALENDAR, interval, factor, nullable=True)
     if not isinstance(interval.type, INTERVALS):
         return None
     return _apply(call, _SCALES[symbol], type(interval.type)(), interval, expect(call, 1 - position, NUMERIC))
@@ -270,6 +273,23 @@ def bind_operator(call: Call, symbol: str) -> Term:
     if result is None:
         raise refusal(call, left.type, right.type)
     return result
+
+
+def display_operator(symbol: str, texts: list[str], types: list[DataType]) -> str | None:
+    """Spark names these after what they become."""
+    is_swapped = symbol in "+*" and not isinstance(types[0], DATES_AND_TIMESTAMPS if symbol == "+" else INTERVALS)
+    is_swapped &= not isinstance(types[1], INTERVALS) or symbol == "*"
+    (first, second), (kind, other) = (texts[::-1], types[::-1]) if is_swapped else (texts, types)
+    if symbol in "*/":
+        name = "multiply_interval" if symbol == "*" else "divide_interval"
+        return as_written(name, [first, second]) if kind is CALENDAR else f"({first} {symbol} {second})"
+    if kind is DATE and other == t.DayTimeIntervalType(t.DayTimeIntervalType.DAY):
+        days = f"extractansiintervaldays({second})"
+        return as_written("date_add", [first, days if symbol == "+" else f"(- {days})"])
+    if kind is DATE and isinstance(other, t.IntegralType):
+        return as_written("date_add" if symbol == "+" else "date_sub", [first, second])
+    is_shift = isinstance(other, INTERVALS) or (symbol == "+" and other is t.NULL)
+    return f"{first} {symbol} {second}" if is_shift and not isinstance(kind, INTERVALS) else None
 
 
 def _lower_timestampadd(term: Apply, unit: Constant, count: Expression, time: Expression) -> Expression:

@@ -83,7 +83,7 @@ def _to_date(call: Call, _: Term, pattern: Term | None = None) -> Term:
     return cast(value, DATE, call.settings, call.place, is_try=call.name == "try_to_date")
 
 
-_WHOLE_SECONDS = Operation("unix_timestamp", lambda _, time: n.floor_divide(time, SECOND_MICROS))
+_WHOLE_SECONDS = Operation("unix_timestamp", lambda _, time: n.quotient(time, SECOND_MICROS))
 
 
 @composed("unix_timestamp to_unix_timestamp", 0, 2, titled(None, "current_timestamp()", _DEFAULT_PATTERN.value))

@@ -55,7 +55,7 @@ def _lower_timestamp(term: Apply, *fields: Expression) -> Expression:
     fits, local = _total(64, (present(date), DAY_MICROS), (hour, HOUR_MICROS), (minute, MINUTE_MICROS), (micros, 1))
     limits = (hour, 24), (minute, 60), (micros, 61_000_000)
     in_range = [flag for value, limit in limits for flag in (n.is_less(-1, value), n.is_less(value, limit))]
-    if zone and term.may_raise:
+    if zone and not term.options.is_try:
         result = n.subtract(local, offset_in(term, local, zone[0], True))
     elif zone:
         result = where_present([OFFSET_AT_LOCAL(local, zone[0])], lambda offset: n.subtract(local, offset))

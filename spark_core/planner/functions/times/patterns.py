@@ -97,13 +97,17 @@ def _legacy_step(letter: str, count: int, is_read: bool) -> Step:
         return _LITERAL, ord(letter)
     if letter not in _LEGACY_LETTERS:
         raise IllegalArgumentException(f"No pattern has the letter {letter!r}.")
-    if (letter == "S" and count != 3) or (is_read and (letter in _WEEK_LETTERS + "F" or (letter, count) == ("y", 2))):
+    if (
+        letter == "F"
+        or (letter == "S" and count != 3)
+        or (is_read and (letter in _WEEK_LETTERS or (letter, count) == ("y", 2)))
+    ):
         raise not_built(f"{letter * count!r} in the legacy parser's patterns")
     return letter, min(count, {"Z": 1, "G": 1, "M": 4, "L": 4, "E": 4}.get(letter, 9))
 
 
 def _is_number(letter: str, count: int) -> bool:
-    return letter in "dDHhKkmsS" or (letter in "MLye" and count <= 2)
+    return letter in "dDHhKkms" or (letter in "MLye" and count <= 2)
 
 
 def _encoded(steps: list[Step]) -> bytes:
