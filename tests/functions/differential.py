@@ -69,4 +69,5 @@ def over_table(case, rows):
 
 def set_mode(spark, ansi):
     spark.conf.set("spark.sql.session.timeZone", ZONE)
+    spark.conf.set("spark.sql.timeType.enabled", "true")
     spark.conf.set("spark.sql.ansi.enabled", str(ansi).lower())

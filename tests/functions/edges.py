@@ -63,6 +63,7 @@ EDGES = {
     "local": _quoted(
         "TIMESTAMP_NTZ", "2024-02-29 13:45:56.789|1969-12-31 23:59:59.5|2021-03-14 02:30:00|2021-11-07 01:30:00"
     ),
+    "clock": _quoted("TIME", "10:11:12.5|00:00:00|23:59:59.999999"),
     "zone": _texts("UTC|Europe/Berlin|Asia/Kolkata|+05:30|GMT-8|Australia/Lord_Howe|PST|Mars"),
     "months": _quoted("INTERVAL YEAR TO MONTH", "1-2|0-0|-0-1|-3-11|178956970-7"),
     "span": _quoted("INTERVAL DAY TO SECOND", "1 02:03:04.5|0 00:00:00|-0 00:00:00.000001|-40 23:00:00|1 00:00:00"),

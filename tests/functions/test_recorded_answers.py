@@ -20,7 +20,7 @@ DIFFERENT = [
 ]
 # Spark names these after what it rewrites them to.
 NAMED_OTHERWISE = re.compile(
-    r"^(?!\w+\().*(\{(date|time|local|period)\} [-+*/] |[+*] \{(date|months|span)\})|unix_micros\(\{time\} \+"
+    r"^(?!\w+\().*(\{(date|time|local|period|clock)\} [-+*/] |[+*] \{(date|months|span)\})|unix_micros\(\{time\} \+"
     r"|\{flag\} = 1|\) IN \(\(|=>|to_(var)?char\(\{(date|bytes)|CAST\(NULL AS ARRAY"
 )
 
@@ -29,8 +29,8 @@ NAMED_OTHERWISE = re.compile(
 def spark(sc):
     session = SparkSession.builder.getOrCreate()
     yield session
-    session.conf.unset("spark.sql.ansi.enabled")
-    session.conf.unset("spark.sql.session.timeZone")
+    for key in ("ansi.enabled", "session.timeZone", "timeType.enabled"):
+        session.conf.unset(f"spark.sql.{key}")
 
 
 def show(spark, expressions, source=""):

@@ -28,6 +28,7 @@ FAMILIES = (
     "strings.encodings",
     "strings.formatting",
     "strings.pictures",
+    "times.clocks",
 )
 
 

@@ -44,6 +44,7 @@ _DEFAULTS: dict[Acceptable, DataType] = {
     DecimalType: DEFAULT_DECIMAL,
     t.ArrayType: t.ArrayType(t.NULL),
     t.DateType: t.DATE,
+    t.TimeType: t.TimeType(),
     t.TimestampType: t.TIMESTAMP,
     t.DayTimeIntervalType: DAY_TIME,
     t.YearMonthIntervalType: YEAR_MONTH,
@@ -111,6 +112,8 @@ def wider_type(first: DataType, second: DataType, settings: SqlSettings, with_te
         return _wider_than_text(other, settings.ansi) if with_text or isinstance(other, TEXT) else None
     if isinstance(first, DATES_AND_TIMESTAMPS) and isinstance(second, DATES_AND_TIMESTAMPS):
         return t.TIMESTAMP if t.TIMESTAMP in (first, second) else t.TIMESTAMP_NTZ
+    if isinstance(first, t.TimeType) and isinstance(second, t.TimeType):
+        return first if first.precision > second.precision else second
     if isinstance(first, t.AnsiIntervalType) and isinstance(second, type(first)):
         return type(first)(min(first.startField, second.startField), max(first.endField, second.endField))
     return _wider_nested(first, second, settings, with_text)
@@ -181,7 +184,7 @@ def _implicit(kind: DataType, wanted: Acceptable, ansi: bool) -> DataType | None
     if kind is t.NULL:
         return _DEFAULTS.get(wanted) if isinstance(wanted, type) else wanted
     if isinstance(wanted, type):
-        if isinstance(kind, TEXT) and wanted in (NUMERIC, DecimalType):
+        if isinstance(kind, TEXT) and wanted in (NUMERIC, DecimalType, t.TimeType):
             return _DEFAULTS[wanted]
         return as_decimal(kind) if wanted is DecimalType and isinstance(kind, NUMERIC) else None
     if isinstance(kind, TEXT):

@@ -152,6 +152,12 @@ class Conversion:
         from ..times.local import day_of, midnight_of, to_instant, to_local, zone_of
 
         value, source, target, zone = self.value, self.source, self.target, self.mode.zone
+        if isinstance(target, t.TimeType):
+            from ..times.clocks import cut_to, from_local
+
+            if isinstance(source, t.TimeType):
+                return cut_to(value, target)
+            return from_local(to_local(value, zone_of(source, zone)), target)
         if isinstance(source, t.TimeType):
             return self._number(value, DecimalType(14, 9))
         if isinstance(target, t.DatetimeType):

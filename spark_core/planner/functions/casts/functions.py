@@ -8,7 +8,7 @@ from . import cast, shown
 _TYPES: dict[str, t.DataType] = {
     "boolean": t.BOOLEAN, "tinyint": t.BYTE, "smallint": t.SHORT, "int": t.INTEGER, "bigint": t.LONG, "float": t.FLOAT,
     "double": t.DOUBLE, "decimal": t.DecimalType(), "date": t.DATE, "timestamp": t.TIMESTAMP, "binary": t.BINARY,
-    "string": t.STRING,
+    "string": t.STRING, "time": t.TimeType(),
 }  # fmt: skip
 
 composed(" ".join(_TYPES), 1, display=lambda _, texts: texts[0])(

@@ -63,6 +63,10 @@ def read(cast: Conversion) -> Expression:
         return cast.unwrapped(READ_DATE(text), _NO_TIME)
     if isinstance(target, TIMESTAMPS):
         return cast.unwrapped(read_timestamp(text, target, mode), _NO_TIME)
+    if isinstance(target, t.TimeType):
+        from ..times.clocks import read_clock
+
+        return cast.unwrapped(read_clock(text, target), _NO_TIME)
     if isinstance(target, INTERVALS):
         interval = by_row(_interval, optional(shape_for(target)), text, given=(target,))
         if isinstance(target, t.CalendarIntervalType):

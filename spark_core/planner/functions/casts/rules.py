@@ -11,6 +11,7 @@ from ..kinds import (
     DATES_AND_TIMESTAMPS,
     FLOATING,
     TEXT,
+    TIMESTAMPS,
     Mode,
     as_decimal,
     contains,
@@ -77,7 +78,7 @@ def is_safe(source: DataType, target: DataType) -> bool:
     if isinstance(source, NumericType):
         return isinstance(target, (*FLOATING, t.BooleanType))
     if isinstance(source, DATES_AND_TIMESTAMPS):
-        return isinstance(target, (*DATES_AND_TIMESTAMPS, t.LongType, *FLOATING))
+        return isinstance(target, (t.DatetimeType, t.LongType, *FLOATING))
     return source is t.BOOLEAN or target is t.BINARY or type(source) is type(target)
 
 
@@ -113,7 +114,9 @@ def _is_allowed(source: DataType, target: DataType, ansi: bool) -> bool:
         if all(isinstance(kind, family) for kind in pair):
             return True
     if isinstance(source, t.TimeType):
-        return isinstance(target, _EXACT)
+        return isinstance(target, (*_EXACT, t.TimeType))
+    if isinstance(target, t.TimeType):
+        return isinstance(source, TIMESTAMPS)
     return not ansi and (
         pair in ((t.BOOLEAN, t.TIMESTAMP), (t.TIMESTAMP, t.BOOLEAN))
         or (source is t.DATE and isinstance(target, NumericType | t.BooleanType))

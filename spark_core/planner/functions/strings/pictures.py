@@ -18,7 +18,7 @@ from ..coercion import expect, fixed
 from ..decimals import stored_as, to_wide
 from ..declaring import composed
 from ..failing import Fault, unwrapped
-from ..kinds import DATES_AND_TIMESTAMPS, as_decimal
+from ..kinds import as_decimal
 from ..registry import Call
 
 _PICTURE = re.compile(r"(S|MI)?(\$?)([09,]*)(\.?)([09]*)(S|MI|PR)?")
@@ -121,7 +121,7 @@ def _to_number(call: Call, *_: Term) -> Term:
 
 @composed("to_char to_varchar", 2)
 def _to_char(call: Call, value: Term, form: Term) -> Term:
-    if isinstance(value.type, DATES_AND_TIMESTAMPS):
+    if isinstance(value.type, t.DatetimeType):
         return call.to("date_format", value, form)
     text = fixed(call, 1, STRING).value
     if text is None:

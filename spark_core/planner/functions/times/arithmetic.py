@@ -216,6 +216,27 @@ def _shift(call: Call, symbol: str, time: Term, interval: Term) -> Term | None:
     return cast(result, STRING, settings) if isinstance(kind, TEXT) else result
 
 
+def _lower_clock_shift(term: Apply, time: Expression, micros: Expression) -> Expression:
+    total = n.add(n.floor_divide(time, 1000), micros)
+    return checked(term, n.is_equal(day_of(total), 0), n.multiply(total, 1000), _OUT_OF_RANGE)
+
+
+_CLOCK_SHIFT = Operation("+", _lower_clock_shift)
+_CLOCK_DISTANCE = Operation("-", lambda _, end, start: n.quotient(n.subtract(end, start), 1000))
+
+
+def _of_clock(call: Call, symbol: str, time: Term, other: Term) -> Term | None:
+    kind, units = other.type, t.DayTimeIntervalType
+    if isinstance(kind, units):
+        result = t.TimeType() if kind.endField == units.SECOND else time.type
+        return _apply(
+            call, _CLOCK_SHIFT, result, time, other if symbol == "+" else call.to("negative", other), nullable=True
+        )
+    if symbol == "-" and isinstance(kind, t.TimeType):
+        return Apply(_CLOCK_DISTANCE, (time, other), units(units.HOUR, units.SECOND), nullable=True)
+    return None
+
+
 def _sum(call: Call, symbol: str, left: Term, right: Term) -> Term | None:
     settings = call.settings
     if (
@@ -231,6 +252,8 @@ def _sum(call: Call, symbol: str, left: Term, right: Term) -> Term | None:
         return _apply(call, _SUMS[symbol], kind, coerce(left, kind, settings), coerce(right, kind, settings))
     if symbol == "+" and t.NULL in (left.type, right.type):
         left, right = right if left.type is t.NULL else left, Literal(None, DAY_TIME)
+    if isinstance(left.type, t.TimeType):
+        return _of_clock(call, symbol, left, right)
     if isinstance(right.type, INTERVALS):
         return _shift(call, symbol, left, right)
     is_time = isinstance(right.type, (*DATES_AND_TIMESTAMPS, t.NullType)) or (
@@ -288,7 +311,7 @@ def display_operator(symbol: str, texts: list[str], types: list[DataType]) -> st
         return as_written("date_add", [first, days if symbol == "+" else f"(- {days})"])
     if kind is DATE and isinstance(other, t.IntegralType):
         return as_written("date_add" if symbol == "+" else "date_sub", [first, second])
-    is_shift = isinstance(other, INTERVALS) or (symbol == "+" and other is t.NULL)
+    is_shift = isinstance(other, (*INTERVALS, t.TimeType)) or (symbol == "+" and other is t.NULL)
     return f"{first} {symbol} {second}" if is_shift and not isinstance(kind, INTERVALS) else None
 
 

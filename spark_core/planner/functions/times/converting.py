@@ -24,7 +24,7 @@ from ..failing import OR_NULL, Fault, checked, requiring, unwrapped
 from ..kinds import DATES_AND_TIMESTAMPS, FLOATING, mode_of
 from ..logic import QUERY_TIME
 from ..registry import Call, as_written
-from .local import UNKNOWN_ZONE
+from .local import UNKNOWN_ZONE, as_micros
 from .patterns import formatted, read_time
 
 _DEFAULT_PATTERN = Literal("yyyy-MM-dd HH:mm:ss", STRING)
@@ -39,9 +39,11 @@ composed("localtimestamp", 0)(lambda call: cast(_NOW, TIMESTAMP_NTZ, call.settin
 composed("current_timezone", 0)(lambda call: Literal(call.settings.time_zone, STRING))
 
 
-@builtin("date_format", [TIMESTAMP, Prepared(STRING)], STRING)
+@builtin("date_format", [(TIMESTAMP, t.TimeType), Prepared(STRING)], STRING)
 def _date_format(term: Apply, time: Expression, pattern: Constant) -> Expression:
-    return formatted(time, pattern.value, term.options)
+    kind = term.children[0].type
+    mode = term.options._replace(zone="UTC") if isinstance(kind, t.TimeType) else term.options
+    return formatted(as_micros(time, kind), pattern.value, mode)
 
 
 @builtin("from_unixtime", [LONG, Prepared(STRING)], STRING, defaults=[_DEFAULT_PATTERN], nullable=True)

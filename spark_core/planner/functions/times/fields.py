@@ -20,7 +20,7 @@ from ..declaring import IN_ANSI, Prepared, builtin, composed, direct
 from ..failing import OR_NULL, Fault, checked
 from ..kinds import HOUR_MICROS, INTERVALS, MINUTE_MICROS, mode_of, named
 from ..registry import Call, as_written
-from .local import day_of, midnight_of, to_instant, to_local, zone_of
+from .local import as_micros, day_of, midnight_of, to_instant, to_local, zone_of
 from .patterns import MONTH_CODE, WEEKDAY_CODE
 
 _SECONDS = t.DecimalType(8, 6)
@@ -83,11 +83,12 @@ builtin("monthname", [DATE], STRING)(lambda _, days: WRITE(days, n.ZERO, n.ZERO,
 
 
 def _local(term: Apply, time: Expression) -> Expression:
-    return to_local(time, zone_of(term.children[0].type, term.options.zone))
+    kind = term.children[0].type
+    return to_local(as_micros(time, kind), zone_of(kind, term.options.zone))
 
 
 def _declare_clock(name: str, unit: int, count: int) -> None:
-    builtin(name, [(TIMESTAMP, TIMESTAMP_NTZ)], INTEGER)(
+    builtin(name, [(TIMESTAMP, TIMESTAMP_NTZ, t.TimeType)], INTEGER)(
         lambda term, time: n.floor_modulo(n.floor_divide(_local(term, time), unit), count)
     )
 
@@ -168,7 +169,10 @@ def _extract(call: Call, which: Term, source: Term) -> Term:
         return Apply(_ISO_WEEKDAY if name == "weekday" else _YEAR_OF_WEEK, (expect(call, 1, DATE),), INTEGER)
     elif name == "second":
         return Apply(
-            _EXACT_SECOND, (expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ),), _SECONDS, options=mode_of(call.settings)
+            _EXACT_SECOND,
+            (expect(call, 1, TIMESTAMP, TIMESTAMP_NTZ, t.TimeType),),
+            _SECONDS,
+            options=mode_of(call.settings),
         )
     elif name:
         return call.to(name, source)

@@ -55,6 +55,11 @@ def to_instant_in(local: Expression, name: Expression, otherwise: str) -> Expres
     return choose(n.is_equal(size_in_bytes(name), 0), as_optional(to_instant(local, otherwise)), named)
 
 
+def as_micros(time: Expression, kind: t.DataType) -> Expression:
+    """A time of day passes for a local time on the first day."""
+    return n.floor_divide(time, 1000) if isinstance(kind, t.TimeType) else time
+
+
 def day_of(local: Expression) -> Expression:
     return n.floor_divide(local, DAY_MICROS)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spark_core import datatypes as t
 from spark_core.datatypes import DATE, INTEGER, STRING, TIMESTAMP, TIMESTAMP_NTZ, DecimalType
 from spark_core.datatypes.intervals import DAY_MICROS
 from spark_core.errors import ArithmeticException, DateTimeException
@@ -15,11 +16,11 @@ from ..arithmetic import exactly
 from ..casts import cast
 from ..coercion import check_count, expect
 from ..declaring import IN_ANSI, builtin, composed
-from ..failing import OR_NULL, OVERFLOW, Fault, checked, not_built, unwrapped
+from ..failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
 from ..kinds import CALENDAR, DAY_TIME, HOUR_MICROS, MINUTE_MICROS, YEAR_MONTH, mode_of
 from ..registry import Call, as_written
 from .converting import offset_in
-from .local import to_instant, zone_of
+from .local import midnight_of, to_instant, zone_of
 
 _NO_DATE = Fault(
     DateTimeException, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "There is no day {0}-{1}-{2}." + OR_NULL
@@ -66,6 +67,16 @@ def _lower_timestamp(term: Apply, *fields: Expression) -> Expression:
     return checked(term, has_no_fraction, result, _PAST_SIXTY)
 
 
+def _lower_joined(term: Apply, days: Expression, time: Expression, zone: Expression | None = None) -> Expression:
+    local = n.add(midnight_of(days), n.floor_divide(time, 1000))
+    return (
+        n.subtract(local, offset_in(term, local, zone, True))
+        if zone
+        else to_instant(local, zone_of(term.type, term.options.zone))
+    )
+
+
+_JOIN_CLOCK = Operation("make_timestamp", _lower_joined)
 _MAKE_TIMESTAMP = Operation("make_timestamp", _lower_timestamp)
 _TIMESTAMP_NAMES = " ".join(f"{start}make_timestamp{end}" for start in ("", "try_") for end in ("", "_ltz", "_ntz"))
 
@@ -73,14 +84,18 @@ _TIMESTAMP_NAMES = " ".join(f"{start}make_timestamp{end}" for start in ("", "try
 @composed(_TIMESTAMP_NAMES, 1, 7, lambda name, texts: as_written(name, texts[:6] if name.startswith("try_") else texts))
 def _make_timestamp(call: Call, *arguments: Term) -> Term:
     kind = TIMESTAMP_NTZ if call.name.endswith("ntz") else TIMESTAMP
+    mode = mode_of(call.settings, call.name.startswith("try_"))
     if len(arguments) == 1 and call.name.endswith("timestamp"):
         return cast(expect(call, 0, DATE), kind, call.settings)
-    if 1 < len(arguments) <= 3:
-        raise not_built("timestamps from a date and a TIME", call.place)
+    if 1 < len(arguments) <= 2 + (kind is TIMESTAMP):
+        parts = tuple([expect(call, i, (DATE, t.TimeType, STRING)[i]) for i in range(len(arguments))])
+        nullable = kind is TIMESTAMP_NTZ or mode.is_try or None
+        return Apply(
+            _JOIN_CLOCK, parts, kind, nullable=nullable, options=mode, may_raise=len(parts) > 2, place=call.place
+        )
     check_count(call, 6, 6 + (kind is TIMESTAMP))
     types = [*[INTEGER] * 5, DecimalType(16, 6), STRING]
     children = tuple([expect(call, position, types[position]) for position in range(len(arguments))])
-    mode = mode_of(call.settings, call.name.startswith("try_"))
     return Apply(
         _MAKE_TIMESTAMP, children, kind, nullable=not mode.raises or None, options=mode, may_raise=mode.raises,
         place=call.place,
