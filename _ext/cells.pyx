@@ -6,10 +6,10 @@ from libc.string cimport memchr
 
 from .batch cimport Batch
 from .cloning cimport cloned_void
-from .intrinsics cimport swap_bytes
+from .intrinsics cimport load64, swap_bytes
 from .kernel cimport UNSURE, Frame, Kernel, flags, floats, ints, kernel, ranges, report, views
 from .rows cimport FLAGS, FLOATS, INTS, RANGES, VIEWS, Column, Range, Rows, concat_rows
-from .views cimport View, compare_views, views_equal
+from .views cimport INLINE, View, compare_views, views_equal
 
 ctypedef fused Cell:
     uint8_t
@@ -113,6 +113,17 @@ cdef cloned_void compare_numbers(int how, const Number* a, const Number* b, uint
             out[i] = a[i] <= b[i]
 
 
+cdef void compare_texts(const View* a, const View* b, uint8_t* out, int64_t count) noexcept nogil:
+    """Short texts take no branch that depends on whether they are equal."""
+    cdef uint8_t starts_alike
+    cdef int64_t i
+    for i in range(count):
+        starts_alike = load64(a + i) == load64(b + i)
+        out[i] = starts_alike & (a[i].pointer == b[i].pointer)
+        if min(a[i].length, b[i].length) > INLINE and starts_alike:
+            out[i] = views_equal(a + i, b + i)
+
+
 cdef int compare(Frame f) except -1 nogil:
     cdef Column a = f.inputs[0], b = f.inputs[1]
     cdef uint8_t* out = flags(f.outputs[0])
@@ -124,8 +135,7 @@ cdef int compare(Frame f) except -1 nogil:
     elif a.layout == FLAGS:
         compare_numbers[uint8_t](f.option, flags(a), flags(b), out, f.length)
     elif f.option == EQUAL:
-        for i in range(f.length):
-            out[i] = views_equal(views(a) + i, views(b) + i)
+        compare_texts(views(a), views(b), out, f.length)
     else:
         for i in range(f.length):
             if views(a)[i].prefix != views(b)[i].prefix:
