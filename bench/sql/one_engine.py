@@ -30,7 +30,8 @@ def start_duckdb(_engine, tables):
     db.execute("SET enable_progress_bar = false; SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
     for name, path in tables.items():
         db.read_parquet(path).create_view(name)
-    return lambda text: db.execute(text.replace("`", '"')).fetchall()
+    # One query names a table `at`, which DuckDB reserves.
+    return lambda text: db.execute(text.replace("`", '"').replace(") at,", ') "at",')).fetchall()
 
 
 def start_polars(_engine, tables):

@@ -84,7 +84,7 @@ def shape_for(kind: DataType) -> Shape:
         return list_of(struct_of((shape_for(kind.keyType), optional(shape_for(kind.valueType)))))
     if isinstance(kind, StructType):
         return struct_of(tuple([optional(shape_for(field.dataType)) for field in kind.fields]))
-    return shape_for(kind.sqlType()) if isinstance(kind, UserDefinedType) else _INT
+    return shape_for(kind.sqlType()) if isinstance(kind, UserDefinedType) else getattr(kind, "shape", _INT)
 
 
 def split_wide(value: int) -> tuple[int, int]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spark_core import datatypes as t
-from spark_core.datatypes.shapes import pack_stored
+from spark_core.columnar import Shape, optional, struct_of
+from spark_core.datatypes.shapes import pack_stored, shape_for
 from spark_core.expressions.builders import choose, field
 from spark_core.expressions.functions import LIST_COUNT_UP, TABLE_TAKE
 from spark_core.expressions.tree import Expression, ListOf, Struct, Zeros
@@ -18,10 +19,10 @@ from .logic import is_not_null
 
 
 class Opaque(t.DataType):
-    """The type of a state whose shape only its own operations know. They are not strict."""
+    """The type of a state, which no user sees."""
 
-
-OPAQUE = Opaque()
+    def __init__(self, *fields: Shape) -> None:
+        self.shape = struct_of(fields)
 
 
 def _lower_ranked(term: Apply, key: Expression, value: Expression) -> Expression:
@@ -76,7 +77,7 @@ def or_empty(state: Term) -> Term:
 
 def boxed(value: Term) -> Term:
     """Never null, so that a fold does not skip a null in it."""
-    return Apply(_BOX, (value,), OPAQUE, nullable=False)
+    return Apply(_BOX, (value,), Opaque(optional(shape_for(value.type))), nullable=False)
 
 
 def unboxed(box: Term, kind: t.DataType, position: int = 0) -> Term:
@@ -86,13 +87,15 @@ def unboxed(box: Term, kind: t.DataType, position: int = 0) -> Term:
 def first_of(value: Term, how: str = "first", ignores_nulls: bool = False) -> Term:
     if ignores_nulls:
         return Aggregated(how, (value,), value.type, True)
-    return unboxed(Aggregated(how, (boxed(value),), OPAQUE, True), value.type)
+    box = boxed(value)
+    return unboxed(Aggregated(how, (box,), box.type, True), value.type)
 
 
 def best_by(key: Term, value: Term, is_greatest: bool) -> Term:
     """The value of the last row that has the best key."""
-    ranked = Apply(_RANKED, (key, value), OPAQUE, nullable=True)
-    return unboxed(Aggregated("greatest_by" if is_greatest else "least_by", (ranked,), OPAQUE, True), value.type, 1)
+    columns = Struct(sort_key(Zeros(shape_for(key.type)), key.type, True, True))
+    ranked = Apply(_RANKED, (key, value), Opaque(columns.shape, optional(shape_for(value.type))), nullable=True)
+    return unboxed(Aggregated("greatest_by" if is_greatest else "least_by", (ranked,), ranked.type, True), value.type, 1)
 
 
 def list_of_values(value: Term) -> Aggregated:

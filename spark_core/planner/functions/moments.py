@@ -7,13 +7,13 @@ from collections.abc import Callable
 from spark_core import datatypes as t
 from spark_core.expressions.builders import field
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.tree import Expression, Struct
+from spark_core.expressions.tree import FLOAT, Expression, Struct
 
 from ..row_terms import Aggregated
 from ..terms import Apply, Literal, Operation, Term
 from ..values import present, where_present
 from .aggregates import aggregate
-from .aggregation import OPAQUE, count_of, where
+from .aggregation import Opaque, count_of, where
 from .coercion import expect
 from .comparisons import equal, less
 from .logic import case, conjunction, is_not_null, negation
@@ -33,7 +33,8 @@ _ZERO, _ONE = Literal(0.0, t.DOUBLE), Literal(1.0, t.DOUBLE)
 def _parts(how: str, call: Call, sums: int) -> list[Term]:
     """The count, each argument's mean, and then the sums (see `merging`)."""
     values = tuple([expect(call, position, t.DOUBLE) for position in range(len(call.arguments))])
-    state = Aggregated(how, (Apply(_ROW, values, OPAQUE, nullable=True, options=sums),), OPAQUE)
+    kind = Opaque(*[FLOAT] * (1 + len(values) + sums))
+    state = Aggregated(how, (Apply(_ROW, values, kind, nullable=True, options=sums),), kind)
     return [Apply(_PART, (state,), t.DOUBLE, nullable=False, options=part) for part in range(1 + len(values) + sums)]
 
 

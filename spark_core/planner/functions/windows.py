@@ -7,7 +7,7 @@ from spark_core import datatypes as t
 from ..row_terms import Windowed
 from ..terms import Apply, Literal, Operation, Term
 from ..values import present
-from .aggregation import OPAQUE, boxed, unboxed
+from .aggregation import boxed, unboxed
 from .coercion import check_count, coerce, fixed, mismatch, unify
 from .declaring import composed, titled
 from .logic import case, is_not_null
@@ -63,7 +63,8 @@ def _ignores_nulls(call: Call) -> bool:
 
 def _nth(how: str, value: Term, n: int, ignores_nulls: bool) -> tuple[Term, Term]:
     """Whether there is such a row, and its value."""
-    found = Windowed(how, (value if ignores_nulls else boxed(value),), value.type if ignores_nulls else OPAQUE, True, n)
+    given = value if ignores_nulls else boxed(value)
+    found = Windowed(how, (given,), given.type, True, n)
     return is_not_null(found), found if ignores_nulls else unboxed(found, value.type)
 
 

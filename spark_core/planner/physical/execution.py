@@ -55,6 +55,8 @@ class Execution:
         match plan:
             case p.Filter() if plan.conditions == (FALSE,):
                 return self.nothing(needed)
+            case p.Limit(count=0):
+                return self.nothing(needed)
             case p.Scan():
                 return scan(plan, needed, (), filters, self.estimator, self.stages.slots)
             case p.Filter(child=p.Scan() as table) if not any(own.traits & NONDETERMINISTIC for own in plan.conditions):
