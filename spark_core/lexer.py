@@ -73,7 +73,9 @@ class Tokens:
             elif kind == "symbol":
                 depth += (value in "([") - (value in ")]")
                 if depth > MAX_NESTING:
-                    self._refuse(f"Brackets are nested more than {MAX_NESTING} deep.", start, "FAILED_TO_PARSE_TOO_COMPLEX")
+                    self._refuse(
+                        f"Brackets are nested more than {MAX_NESTING} deep.", start, "FAILED_TO_PARSE_TOO_COMPLEX"
+                    )
             elif kind == "number":
                 word = NUMBER
             elif kind == "string":

@@ -53,7 +53,9 @@ def main():
     suite, engines = arguments.suite, arguments.engines
     suites.ensure_tables(suite, arguments.scale)
     queries = {f"q{n}": suites.statements(suite, n) for n in arguments.queries or range(1, suites.SUITES[suite] + 1)}
-    outcomes = {engine: run(engine, suites.tables(suite, arguments.scale), queries, arguments.runs) for engine in engines}
+    outcomes = {
+        engine: run(engine, suites.tables(suite, arguments.scale), queries, arguments.runs) for engine in engines
+    }
 
     def show(label, cells, rest=""):
         print(f"{label:9}", *[f"{cell:>11}" for cell in cells], rest)

@@ -22,7 +22,9 @@ def _same_rows(left, right):
 
 
 def _sorted(rows):
-    return sorted(rows, key=lambda row: [f"{own:.3g}" if isinstance(own, float | Decimal) else repr(own) for own in row])
+    return sorted(
+        rows, key=lambda row: [f"{own:.3g}" if isinstance(own, float | Decimal) else repr(own) for own in row]
+    )
 
 
 def compare(left, right):

@@ -57,7 +57,9 @@ def _all_frames(error: BaseException) -> list[Frame]:
 
 
 def _users(error: BaseException) -> list[Frame]:
-    return [frame for frame in _all_frames(error) if not frame[0].startswith(_PACKAGE) and not frame[0].endswith(".pyx")]
+    return [
+        frame for frame in _all_frames(error) if not frame[0].startswith(_PACKAGE) and not frame[0].endswith(".pyx")
+    ]
 
 
 def _frames(error: BaseException) -> list[Frame]:

@@ -29,7 +29,9 @@ class InProgram(NamedTuple):
     def __str__(self) -> str:
         import linecache
 
-        return f"At {self.file}, line {self.line}:\n{linecache.getline(self.file, self.line).strip()}".removesuffix(":\n")
+        return f"At {self.file}, line {self.line}:\n{linecache.getline(self.file, self.line).strip()}".removesuffix(
+            ":\n"
+        )
 
 
 Place = InQuery | InProgram | None

@@ -36,7 +36,12 @@ class Store(Sink):
         writer = BlockWriter(scope)
         records = None
         for number, batch in enumerate(filled(batches_of(stream, scope.batch_rows), scope.batch_rows)):
-            if self.finds_records and not number and len(batch) >= _ROWS_TO_JUDGE_BY and scope.settings.compile_functions:
+            if (
+                self.finds_records
+                and not number
+                and len(batch) >= _ROWS_TO_JUDGE_BY
+                and scope.settings.compile_functions
+            ):
                 records = records_like(batch, _LONGEST_STORED_RECORD)
             fixed = records and records.fix(batch)
             records = records if fixed else None

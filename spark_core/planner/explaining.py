@@ -20,7 +20,15 @@ from .terms import Attribute, Term
 
 MODES = ("simple", "extended", "codegen", "cost", "formatted")
 _LONGEST_LINE = 2000
-_JOIN_KINDS = {"inner": "Inner", "left": "LeftOuter", "full": "FullOuter", "semi": "LeftSemi", "anti": "LeftAnti", "any": "LeftAny", "single": "LeftSingle"}
+_JOIN_KINDS = {
+    "inner": "Inner",
+    "left": "LeftOuter",
+    "full": "FullOuter",
+    "semi": "LeftSemi",
+    "anti": "LeftAnti",
+    "any": "LeftAny",
+    "single": "LeftSingle",
+}
 
 
 class Line(NamedTuple):
@@ -46,7 +54,10 @@ def _details(plan: p.Plan) -> str:
         case p.Join():
             return f"{_JOIN_KINDS[plan.kind]}, {_listed(plan.conditions)}"
         case p.Aggregate():
-            return f"keys={_defined(plan.keys)}, folds={_defined(dict(plan.folds))}" + f", sets={len(plan.sets or ())}" * bool(plan.sets)
+            return (
+                f"keys={_defined(plan.keys)}, folds={_defined(dict(plan.folds))}"
+                + f", sets={len(plan.sets or ())}" * bool(plan.sets)
+            )
         case p.Union() | p.Previous():
             return _listed(plan.columns)
         case p.MapBatches() | p.MapGroups():
@@ -58,7 +69,10 @@ def _details(plan: p.Plan) -> str:
         case p.Sort():
             return _listed(plan.keys) + ", within partitions" * (not plan.is_global)
     shown = [own for name, own in plan.own() if name not in ("body", "observer") and own not in (None, ())]
-    return ", ".join(_defined(own) if isinstance(own, dict) else _listed(own) if isinstance(own, tuple) else str(own) for own in shown)
+    return ", ".join(
+        _defined(own) if isinstance(own, dict) else _listed(own) if isinstance(own, tuple) else str(own)
+        for own in shown
+    )
 
 
 class _Printer:
@@ -70,7 +84,9 @@ class _Printer:
     def _below(self, plan: p.Plan, show: Callable[[p.Plan], Line]) -> list[Line]:
         is_new = plan not in self._seen and not (isinstance(plan, p.Shared) and plan.body in self._seen)
         self._seen.add(plan)
-        return [show(own) for own in p.inputs_of(plan)] if is_new or not p.inputs_of(plan) else [Line("...", "as above")]
+        return (
+            [show(own) for own in p.inputs_of(plan)] if is_new or not p.inputs_of(plan) else [Line("...", "as above")]
+        )
 
     def logical(self, plan: p.Plan) -> Line:
         return Line(type(plan).__name__, _details(plan), self._below(plan, self.logical))
@@ -83,7 +99,11 @@ class _Printer:
     def physical(self, plan: p.Plan) -> Line:
         if isinstance(plan, p.Limit) and (sort := as_top(plan)):
             return Line("TakeOrdered", f"{_details(plan)}, {_details(sort)}", [self.physical(sort.child)])
-        if isinstance(plan, p.Filter) and isinstance(plan.child, p.Scan) and (pushed := pushable(plan.child, plan.conditions)):
+        if (
+            isinstance(plan, p.Filter)
+            and isinstance(plan.child, p.Scan)
+            and (pushed := pushable(plan.child, plan.conditions))
+        ):
             scan = Line("Scan", f"{_details(plan.child)}, PushedFilters: {_listed(pushed)}")
             rest = [own for own in plan.conditions if own not in pushed]
             return Line("Filter", _listed(rest), [scan]) if rest else scan
@@ -106,7 +126,10 @@ class _Printer:
         return Line("Project" if isinstance(plan, p.Extend) else type(plan).__name__, details, below)
 
     def _join(self, plan: p.Join, sides: list[Line]) -> Line:
-        query, keys = self._query, [key for own in plan.conditions if (key := as_key(own, plan.left.provides, plan.right.provides))]
+        query, keys = (
+            self._query,
+            [key for own in plan.conditions if (key := as_key(own, plan.left.provides, plan.right.provides))],
+        )
         first = first_side(plan, ((), ()), query.estimator)
         fitting = [
             at for at in (first, 1 - first)
@@ -118,8 +141,16 @@ class _Printer:
             sides = [Line("BroadcastExchange", "", [own]) if at == held else own for at, own in enumerate(sides)]
         else:
             sides = [_exchange([key[at] for key in keys], own) for at, own in enumerate(sides)]
-        name = "BroadcastNestedLoopJoin" if not keys else "BroadcastHashJoin" if strategy == "Broadcast" else "ShuffledHashJoin"
-        return Line(name, f"{_details(plan)}, Build{('Left', 'Right')[held]}" + ", skew=true" * (strategy == "Skewed"), sides)
+        name = (
+            "BroadcastNestedLoopJoin"
+            if not keys
+            else "BroadcastHashJoin"
+            if strategy == "Broadcast"
+            else "ShuffledHashJoin"
+        )
+        return Line(
+            name, f"{_details(plan)}, Build{('Left', 'Right')[held]}" + ", skew=true" * (strategy == "Skewed"), sides
+        )
 
 
 def _exchange(keys: Sequence[object], child: Line) -> Line:
@@ -163,7 +194,9 @@ def explain(query: Query, mode: str = "simple") -> str:
             sections["Analyzed Logical Plan"] = [schema, *_tree(_Printer(query).logical(query.relation.plan), _plain)]
         if mode in ("extended", "cost"):
             printer = _Printer(query)
-            sections["Optimized Logical Plan"] = [*_tree((printer.with_costs if mode == "cost" else printer.logical)(query.plan), _plain)]
+            sections["Optimized Logical Plan"] = [
+                *_tree((printer.with_costs if mode == "cost" else printer.logical)(query.plan), _plain)
+            ]
         state = f"isFinalPlan={str(query.has_run).lower()}, output={_listed(query.columns)}"
         root = Line("AdaptiveSparkPlan", state, [_Printer(query).physical(query.plan)])
         sections["Physical Plan"] = _formatted(root) if mode == "formatted" else [*_tree(root, _plain)]
@@ -172,4 +205,8 @@ def explain(query: Query, mode: str = "simple") -> str:
     text = "\n".join(f"== {title} ==\n" + "\n".join(lines) + "\n" for title, lines in sections.items())
     # Numbered in the order that they appear, the same plan reads the same however it was written.
     numbers, known = count(), dict[str, int]()
-    return re.sub(r"#(\d+)", lambda found: f"#{known[found[1]] if found[1] in known else known.setdefault(found[1], next(numbers))}", text)
+    return re.sub(
+        r"#(\d+)",
+        lambda found: f"#{known[found[1]] if found[1] in known else known.setdefault(found[1], next(numbers))}",
+        text,
+    )

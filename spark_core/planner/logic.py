@@ -13,7 +13,11 @@ def conjuncts(condition: Term) -> list[Term]:
 
 
 def disjuncts(condition: Term) -> list[Term]:
-    return [part for child in condition.children for part in disjuncts(child)] if is_applied(condition, OR) else [condition]
+    return (
+        [part for child in condition.children for part in disjuncts(child)]
+        if is_applied(condition, OR)
+        else [condition]
+    )
 
 
 def negated(condition: Term) -> Term | None:
@@ -23,7 +27,11 @@ def negated(condition: Term) -> Term | None:
 
 def as_key(condition: Term, left: Attributes, right: Attributes) -> tuple[Term, Term, bool] | None:
     """If it equates a term of each side: the left one, the right one, and whether nulls match."""
-    if type(condition) is Apply and condition.operation in (EQUAL, NULL_SAFE_EQUAL) and not condition.traits & NONDETERMINISTIC:
+    if (
+        type(condition) is Apply
+        and condition.operation in (EQUAL, NULL_SAFE_EQUAL)
+        and not condition.traits & NONDETERMINISTIC
+    ):
         for a, b in (condition.children, condition.children[::-1]):
             if a.reads and b.reads and a.reads <= left and b.reads <= right:
                 return a, b, condition.operation is NULL_SAFE_EQUAL

@@ -167,7 +167,9 @@ class Join(Plan):
 
     @cached_property
     def free(self) -> Attributes:
-        inside = (reads_of(self.terms) | self.right.free).difference(self.defines, self.left.provides, self.right.provides)
+        inside = (reads_of(self.terms) | self.right.free).difference(
+            self.defines, self.left.provides, self.right.provides
+        )
         return inside | self.left.free
 
 

@@ -90,7 +90,9 @@ class Windowed(Term):
     def __repr__(self) -> str:
         window = self.window or Window()
         frame = f"{'rows' if window.is_rows else 'range'} {window.start} to {window.end}".replace("None", "unbounded")
-        return f"{self.how}({', '.join(map(repr, self.inputs))}) over ({[*window.partition]}, {[*window.order]}, {frame})"
+        return (
+            f"{self.how}({', '.join(map(repr, self.inputs))}) over ({[*window.partition]}, {[*window.order]}, {frame})"
+        )
 
 
 class Subquery(Term):

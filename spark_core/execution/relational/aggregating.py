@@ -61,7 +61,10 @@ class _StatesWithLists:
         return self._others.fold(ids, count, others, others)
 
     def finish(self) -> Batch:
-        lists = [group_values(concat(items), concat_indices(ids), len(self)) for items, ids in zip(self._items, self._ids, strict=True)]
+        lists = [
+            group_values(concat(items), concat_indices(ids), len(self))
+            for items, ids in zip(self._items, self._ids, strict=True)
+        ]
         return zip_batches([self._others.finish(), zip_batches(lists)])
 
 
@@ -75,7 +78,9 @@ class _Plan(StatePlan):
             if isinstance(state, Merged):
                 merges.append((state.how, first, own.width))
             else:
-                picks.append((range(first, first + own.width), range(first + 1, first + 1 + state.compared), state.wins_on))
+                picks.append(
+                    (range(first, first + own.width), range(first + 1, first + 1 + state.compared), state.wins_on)
+                )
         states = States(shape if lists.width else self.value_shape, (), picks, merges, optional=True)
         return cast("States", _StatesWithLists(states, self.value_shape)) if lists.width else states
 

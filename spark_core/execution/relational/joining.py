@@ -26,7 +26,9 @@ _PADDING_KINDS = ("left", "full", "any", "single")
 
 
 def too_many_rows() -> Exception:
-    return SparkRuntimeException("A subquery that stands for one value gave several rows.", "SCALAR_SUBQUERY_TOO_MANY_ROWS")
+    return SparkRuntimeException(
+        "A subquery that stands for one value gave several rows.", "SCALAR_SUBQUERY_TOO_MANY_ROWS"
+    )
 
 
 def whole(segments: Iterable[Segment], shape: Shape, batch_rows: int) -> Batch:

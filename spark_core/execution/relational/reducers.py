@@ -64,7 +64,10 @@ class WindowReducer:
     def __init__(self, functions: Sequence[WindowFunction], given: Shape) -> None:
         self._functions, self._given = functions, given
         _, inputs, kept = given.children[1].children
-        results = [scalar(Kind.INT) if isinstance(own.what, str) else shape.children[0] for own, shape in zip(functions, inputs.children, strict=True)]
+        results = [
+            scalar(Kind.INT) if isinstance(own.what, str) else shape.children[0]
+            for own, shape in zip(functions, inputs.children, strict=True)
+        ]
         self.output = struct_of((kept, struct_of(tuple(results))))
 
     def functions(self) -> tuple[Any, ...]:
@@ -87,7 +90,9 @@ class WindowReducer:
                 continue
             values, *keys = map(inputs.field(position).field, range(3))
             start, end = (own if own.shape.width else offset for own, offset in zip(keys, offsets, strict=True))
-            results.append(_over_frames(what, values, windows.frames(partitions, None if is_rows else peers, order, start, end)))
+            results.append(
+                _over_frames(what, values, windows.frames(partitions, None if is_rows else peers, order, start, end))
+            )
         return slices_of(zip_batches([kept, zip_batches(results)]), scope.batch_rows)
 
 
@@ -99,7 +104,11 @@ def _over_frames(what: State | Nth, values: Batch, frames: windows.Stretches) ->
         return windows.fold_frames(How(what.how), values, frames)
     if isinstance(what, Picked):
         return picked(windows.best_in_frames(values, what.compared, frames, what.wins_on))
-    return picked(windows.nth_in_frames(values, frames, what.n)) if isinstance(what, Nth) else windows.join_frames(values, frames)
+    return (
+        picked(windows.nth_in_frames(values, frames, what.n))
+        if isinstance(what, Nth)
+        else windows.join_frames(values, frames)
+    )
 
 
 class GroupReducer:
@@ -116,7 +125,10 @@ class GroupReducer:
 
     def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
         scope.require_worker()
-        sides = [whole([own for own in piece if own.tag.side == side], shape, scope.batch_rows) for side, shape in enumerate(self._given)]
+        sides = [
+            whole([own for own in piece if own.tag.side == side], shape, scope.batch_rows)
+            for side, shape in enumerate(self._given)
+        ]
         keys = concat([zip_batches([rows.field(0), rows.field(1).field(0)]) for rows in sides])
         keys = keys.take(sort_order(keys.field(0), False))
         table = KeyTable(keys.field(0).shape)

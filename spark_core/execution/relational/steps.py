@@ -77,7 +77,8 @@ class Compiled:
         output, failed, _ = self._program.run(batch)
         if len(failed):
             raise SparkRuntimeException(
-                "One row's value is past the limit of 16,777,216 items or 1 GB of text.", "COLLECTION_SIZE_LIMIT_EXCEEDED"
+                "One row's value is past the limit of 16,777,216 items or 1 GB of text.",
+                "COLLECTION_SIZE_LIMIT_EXCEEDED",
             )
         return output
 

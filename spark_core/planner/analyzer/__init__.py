@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from .. import syntax as s
 from spark_core.errors.depth import deep_recursion
+
+from .. import syntax as s
 from . import combining, joins, ordering, reshaping, selects, tables  # noqa: F401  (each declares its rules)
 from .context import Analysis, Catalog
 from .scopes import Output, Relation

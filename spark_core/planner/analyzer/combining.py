@@ -24,11 +24,18 @@ Side = tuple[p.Plan, list[Term]]
 
 def _named_attributes(side: Side, names: Sequence[str]) -> tuple[p.Plan, list[Attribute]]:
     plan, terms = side
-    attributes = [own if isinstance(own, Attribute) else Attribute(name, own.type, own.nullable) for own, name in zip(terms, names, strict=True)]
-    return p.extended(plan, {new: old for new, old in zip(attributes, terms, strict=True) if new is not old}), attributes
+    attributes = [
+        own if isinstance(own, Attribute) else Attribute(name, own.type, own.nullable)
+        for own, name in zip(terms, names, strict=True)
+    ]
+    return p.extended(
+        plan, {new: old for new, old in zip(attributes, terms, strict=True) if new is not old}
+    ), attributes
 
 
-def _widened(sides: Sequence[Side], names: Sequence[str], analysis: Analysis, place: Place) -> list[tuple[p.Plan, list[Attribute]]]:
+def _widened(
+    sides: Sequence[Side], names: Sequence[str], analysis: Analysis, place: Place
+) -> list[tuple[p.Plan, list[Attribute]]]:
     if len(sides[0][1]) != len(sides[1][1]):
         message = f"The first side has {len(sides[0][1])} columns, and the second has {len(sides[1][1])}."
         raise mistake(place, message, "NUM_COLUMNS_MISMATCH")
@@ -39,7 +46,13 @@ def _widened(sides: Sequence[Side], names: Sequence[str], analysis: Analysis, pl
             message = f"{quoted([name])} is {first.type.simpleString()} on one side and {second.type.simpleString()} on the other."
             raise mistake(place, message, "INCOMPATIBLE_COLUMN_TYPE")
     return [
-        _named_attributes((plan, [coerce(own, kind, analysis.settings, place) for own, kind in zip(terms, kinds, strict=True) if kind]), names)
+        _named_attributes(
+            (
+                plan,
+                [coerce(own, kind, analysis.settings, place) for own, kind in zip(terms, kinds, strict=True) if kind],
+            ),
+            names,
+        )
         for plan, terms in sides
     ]
 
@@ -51,14 +64,20 @@ def _by_name(
     fold, pairs = analysis.fold, []
     for side in (firsts, seconds):
         if len({fold(name) for name, _ in side}) < len(side):
-            raise mistake(query.place, "A side of a union by name has two columns of one name.", "COLUMN_ALREADY_EXISTS")
+            raise mistake(
+                query.place, "A side of a union by name has two columns of one name.", "COLUMN_ALREADY_EXISTS"
+            )
     others = {fold(name): (name, term) for name, term in seconds}
     for name, first in firsts:
         if fold(name) not in others and not query.allows_missing:
             message = f"The second side has no {quoted([name])}. allowMissingColumns=True fills it with nulls."
             raise mistake(query.place, message, "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES")
         second = others.pop(fold(name), (name, Literal(None, first.type)))[1]
-        if isinstance(first.type, t.StructType) and isinstance(second.type, t.StructType) and first.type.names != second.type.names:
+        if (
+            isinstance(first.type, t.StructType)
+            and isinstance(second.type, t.StructType)
+            and first.type.names != second.type.names
+        ):
             fields = _by_name(_fields(first), _fields(second), query, analysis)
             names = [field[0] for field in fields]
             first = _rebuilt(first, struct_of_terms([field[1] for field in fields], names))
@@ -80,13 +99,22 @@ def _rebuilt(old: Term, new: Term) -> Term:
 
 def _union(sides: Sequence[tuple[p.Plan, list[Attribute]]]) -> p.Union:
     columns = zip(*[attributes for _, attributes in sides], strict=True)
-    return p.Union(tuple([plan for plan, _ in sides]), {own[0].fresh(any(a.nullable for a in own)): own for own in columns})
+    return p.Union(
+        tuple([plan for plan, _ in sides]), {own[0].fresh(any(a.nullable for a in own)): own for own in columns}
+    )
 
 
-def _with_duplicates(kind: str, sides: list[tuple[p.Plan, list[Attribute]]], call: Call) -> tuple[p.Plan, list[Attribute]]:
+def _with_duplicates(
+    kind: str, sides: list[tuple[p.Plan, list[Attribute]]], call: Call
+) -> tuple[p.Plan, list[Attribute]]:
     """Counts each row on both sides, and repeats it as often as is left."""
     marks = [Attribute("is_first", t.BOOLEAN, False) for _ in sides]
-    union = _union([(p.Extend(plan, {mark: value}), [*own, mark]) for (plan, own), mark, value in zip(sides, marks, (TRUE, FALSE), strict=True)])
+    union = _union(
+        [
+            (p.Extend(plan, {mark: value}), [*own, mark])
+            for (plan, own), mark, value in zip(sides, marks, (TRUE, FALSE), strict=True)
+        ]
+    )
     *columns, is_first = union.columns
     counts = {Attribute("count", t.LONG, False): count_where(own) for own in (is_first, negation(is_first))}
     groups = p.Aggregate(union, {own.fresh(): own for own in columns}, counts)
@@ -114,10 +142,17 @@ def set_operation(query: s.SetOperation, analysis: Analysis) -> Relation:
         (plan, attributes), others = sides[0], p.Rename(sides[1][0], {own.fresh(): own for own in sides[1][1]})
         conditions = tuple([null_safe_equal(a, b) for a, b in zip(attributes, others.names, strict=True)])
         plan = p.Join(plan, others, "semi" if query.kind == "intersect" else "anti", conditions)
-    columns = [Output(own.name, new, own.identity, (), own.metadata) for own, new in zip(left.columns, attributes, strict=False)]
+    columns = [
+        Output(own.name, new, own.identity, (), own.metadata)
+        for own, new in zip(left.columns, attributes, strict=False)
+    ]
     columns += map(new_output, names[len(columns) :], attributes[len(columns) :])
     result = Relation(plan, tuple(columns), (left, right))
-    return result if query.keeps_duplicates else analysis.relation(s.Distinct(s.Analyzed(result))).but(below=None, grouper=None)
+    return (
+        result
+        if query.keeps_duplicates
+        else analysis.relation(s.Distinct(s.Analyzed(result))).but(below=None, grouper=None)
+    )
 
 
 def _recursive(definition: s.Definition, union: s.SetOperation, analysis: Analysis) -> Relation:
@@ -126,13 +161,17 @@ def _recursive(definition: s.Definition, union: s.SetOperation, analysis: Analys
     readers: list[Relation] = []
 
     def named(plan: p.Plan) -> Relation:
-        return Relation(plan, tuple([own._replace(attribute=new) for own, new in zip(anchor.columns, plan.defines, strict=True)]))
+        return Relation(
+            plan, tuple([own._replace(attribute=new) for own, new in zip(anchor.columns, plan.defines, strict=True)])
+        )
 
     def read() -> Relation:
         readers.append(named(previous))
         return readers[-1]
 
-    step = analysis.but(definitions={**analysis.definitions, analysis.fold(definition.name): read}).relation(union.right)
+    step = analysis.but(definitions={**analysis.definitions, analysis.fold(definition.name): read}).relation(
+        union.right
+    )
     if not readers:
         return analysis.relation(s.Aliased(union, definition.name, definition.columns, definition.place))
     if not union.keeps_duplicates:
@@ -140,10 +179,18 @@ def _recursive(definition: s.Definition, union: s.SetOperation, analysis: Analys
     if len(readers) > 1:
         raise mistake(definition.place, "A recursive query reads itself once.", "INVALID_RECURSIVE_REFERENCE.NUMBER")
     names = [own.name for own in anchor.columns]
-    _widened([(anchor.plan, list(anchor.attributes)), (step.plan, list(step.attributes))], names, analysis, definition.place)
-    terms = [coerce(new, old.type, analysis.settings, definition.place) for old, new in zip(anchor.attributes, step.attributes, strict=True)]
+    _widened(
+        [(anchor.plan, list(anchor.attributes)), (step.plan, list(step.attributes))], names, analysis, definition.place
+    )
+    terms = [
+        coerce(new, old.type, analysis.settings, definition.place)
+        for old, new in zip(anchor.attributes, step.attributes, strict=True)
+    ]
     plan, attributes = _named_attributes((step.plan, terms), names)
-    columns = {old.fresh(old.nullable or new.nullable): (old, new) for old, new in zip(anchor.attributes, attributes, strict=True)}
+    columns = {
+        old.fresh(old.nullable or new.nullable): (old, new)
+        for old, new in zip(anchor.attributes, attributes, strict=True)
+    }
     levels = definition.most_levels or analysis.settings.recursion_levels
     return named(p.Recursive((anchor.plan, plan), columns, previous.token, levels))
 

@@ -82,7 +82,9 @@ def resolve(expression: s.Expression, scope: Scope) -> Term:
         case s.Star():
             raise mistake(expression.place, "`*` cannot stand here.", "INVALID_USAGE_OF_STAR_OR_REGEX")
         case s.Lambda():
-            raise mistake(None, "This function takes no lambda.", "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION")
+            raise mistake(
+                None, "This function takes no lambda.", "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION"
+            )
     raise mistake(place_of(expression), "asc and desc belong in a sort or a window.", "UNSUPPORTED_EXPR_FOR_OPERATOR")
 
 
@@ -166,7 +168,9 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
     if bound.named or bound.within:  # a function takes out those that it knows
         unknown = "WITHIN GROUP" if bound.within else next(iter(bound.named))
         is_syntax = " " in unknown
-        condition = "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX" if is_syntax else "UNRECOGNIZED_PARAMETER_NAME"
+        condition = (
+            "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX" if is_syntax else "UNRECOGNIZED_PARAMETER_NAME"
+        )
         raise bound.error(f"{call.name} does not take {unknown.upper() if is_syntax else unknown}.", condition)
     if call.is_distinct or call.filter:
         if not function.is_aggregate:
@@ -191,7 +195,9 @@ def _call(call: s.Call, scope: Scope) -> Term:
             refuse(child, WINDOW, "an aggregate", call.place, "_LEGACY_ERROR_TEMP_1032")
     outer = scope.analysis.outer
     if outer and term.reads and term.reads <= set(outer.parameters.values()):
-        raise PySparkNotImplementedError(at(call.place, "An aggregate of the outer query inside a subquery is not built."))
+        raise PySparkNotImplementedError(
+            at(call.place, "An aggregate of the outer query inside a subquery is not built.")
+        )
     return term
 
 
@@ -216,7 +222,9 @@ def constant_of(expression: s.Expression, scope: Scope, kind: type[t.DataType], 
     return value
 
 
-def condition_of(expression: s.Expression, scope: Scope, condition: str = "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN") -> Term:
+def condition_of(
+    expression: s.Expression, scope: Scope, condition: str = "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"
+) -> Term:
     term = resolve(expression, scope)
     if term.type not in (t.BOOLEAN, t.NULL):
         raise mistake(place_of(expression), f"A condition is a boolean, not {term.type.simpleString()}.", condition)

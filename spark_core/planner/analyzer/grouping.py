@@ -23,7 +23,9 @@ class Grouper:
 
     def __init__(self, source: Relation, keys: Sequence[Term], sets: Sequence[Sequence[int]] | None = None) -> None:
         self.source, self.inputs = source, source.reachable
-        self.keys = {key: Attribute(getattr(key, "name", "key"), key.type, key.nullable or sets is not None) for key in keys}
+        self.keys = {
+            key: Attribute(getattr(key, "name", "key"), key.type, key.nullable or sets is not None) for key in keys
+        }
         self.sets = sets and [{keys[position] for position in members} for members in sets]
         self._set_number = Attribute("grouping_set", t.LONG, False)
         self._known = dict(self.keys)
@@ -42,7 +44,9 @@ class Grouper:
             if term in self._known and not term.is_constant:
                 return self._known[term]
             if type(term) is Aggregated:
-                return self.folds.get(term) or self.folds.setdefault(term, Attribute(term.how, term.type, term.nullable))
+                return self.folds.get(term) or self.folds.setdefault(
+                    term, Attribute(term.how, term.type, term.nullable)
+                )
             if type(term) is Apply and term.operation in (GROUPING, GROUPING_ID):
                 return self._grouping(term)
             if type(term) is Attribute and term in self.inputs:
@@ -61,7 +65,9 @@ class Grouper:
             raise mistake(term.place, "This needs GROUPING SETS, CUBE or ROLLUP.", "UNSUPPORTED_GROUPING_EXPRESSION")
         keys = list(term.children or self.keys)
         if term.operation is GROUPING_ID and keys != list(self.keys):
-            raise mistake(term.place, "grouping_id takes all the keys in order, or none.", "GROUPING_ID_COLUMN_MISMATCH")
+            raise mistake(
+                term.place, "grouping_id takes all the keys in order, or none.", "GROUPING_ID_COLUMN_MISMATCH"
+            )
         if keys[0] not in self.keys:
             raise mistake(term.place, "grouping takes a key of the grouping.", "GROUPING_COLUMN_MISMATCH")
         bits = [sum((key not in members) << shift for shift, key in enumerate(reversed(keys))) for members in self.sets]

@@ -27,7 +27,9 @@ def _side(relation: Relation, taken: set[Attribute], twins: set[object], may_be_
 
     def moved(columns: tuple[Output, ...]) -> tuple[Output, ...]:
         return tuple(
-            own._replace(attribute=names[own.attribute], sides=(*own.sides, relation) if own.identity in twins else own.sides)
+            own._replace(
+                attribute=names[own.attribute], sides=(*own.sides, relation) if own.identity in twins else own.sides
+            )
             if names[own.attribute] is not own.attribute or own.identity in twins
             else own
             for own in columns
@@ -94,7 +96,9 @@ def join(query: s.Join, analysis: Analysis) -> Relation:
             raise mistake(query.place, f"A lateral join is inner or left, not {kind}.", "INVALID_LATERAL_JOIN_TYPE")
         outer = Correlation(scope_of(first, analysis))
     second = (analysis.but(outer=outer) if outer else analysis).relation(query.right)
-    twins = {own.identity for own in (*first.columns, *first.hidden)} & {own.identity for own in (*second.columns, *second.hidden)}
+    twins = {own.identity for own in (*first.columns, *first.hidden)} & {
+        own.identity for own in (*second.columns, *second.hidden)
+    }
     left = _side(first, set(), twins, kind in ("right", "full"))
     right = _side(second, set(left.plan.provides), twins, kind in ("left", "full"))
     both = Relation(left.plan, left.columns + right.columns, (first, second), left.hidden + right.hidden)
@@ -103,7 +107,10 @@ def join(query: s.Join, analysis: Analysis) -> Relation:
     if query.is_natural:
         shared = {analysis.fold(own.name) for own in right.columns}
         using = tuple(dict.fromkeys(own.name for own in left.columns if analysis.fold(own.name) in shared))
-    lefts, rights = _using(using or (), left, "left", query, analysis), _using(using or (), right, "right", query, analysis)
+    lefts, rights = (
+        _using(using or (), left, "left", query, analysis),
+        _using(using or (), right, "right", query, analysis),
+    )
     condition = conjunction([call.to("=", a.attribute, b.attribute) for a, b in zip(lefts, rights, strict=True)])
     if query.condition:
         scope = scope_of(both, analysis)
@@ -115,7 +122,9 @@ def join(query: s.Join, analysis: Analysis) -> Relation:
 
     keys = rights if kind == "right" else lefts
     if kind == "full":
-        merged = [Item(call.to("coalesce", a.attribute, b.attribute), (a.name,)) for a, b in zip(lefts, rights, strict=True)]
+        merged = [
+            Item(call.to("coalesce", a.attribute, b.attribute), (a.name,)) for a, b in zip(lefts, rights, strict=True)
+        ]
         plan, keys, _ = project(plan, merged)
     if kind in ("semi", "anti"):
         both, rights = left, []
@@ -133,6 +142,8 @@ def lateral_view(query: s.LateralView, analysis: Analysis) -> Relation:
     if type(generator) is not Generator:
         raise mistake(place, f"{query.generator.name} gives no rows.", "UNSUPPORTED_GENERATOR.NOT_GENERATOR")
     plan, (items,) = attach_subqueries(source.plan, generator.children)
-    generator = Generator(items, generator.type, generator.nullable, generator.spread, generator.is_outer or query.is_outer)
+    generator = Generator(
+        items, generator.type, generator.nullable, generator.spread, generator.is_outer or query.is_outer
+    )
     plan, columns, _ = project(*generate(plan, generator, query.columns or (), place))
     return source.over(plan, columns=(*source.columns, *[own._replace(qualifier=(query.name,)) for own in columns]))

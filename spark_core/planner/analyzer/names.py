@@ -73,11 +73,15 @@ class _Namer:
             case s.Call():
                 return self.call(expression)
             case s.TypedText():
-                return literal_text(cast(Literal(expression.text, t.STRING), expression.type, self.settings), self.settings)
+                return literal_text(
+                    cast(Literal(expression.text, t.STRING), expression.type, self.settings), self.settings
+                )
             case s.Parameter():
                 return self.text(self.scope.analysis.parameters[expression.key])
             case s.Cast():
-                return f"{'TRY_' * expression.is_try}CAST({self.text(expression.value)} AS {t.sql_name(expression.type)})"
+                return (
+                    f"{'TRY_' * expression.is_try}CAST({self.text(expression.value)} AS {t.sql_name(expression.type)})"
+                )
             case s.Item():
                 from .expressions import resolve
 
@@ -89,7 +93,9 @@ class _Namer:
                 return f"{self.text(expression.value)} AS {expression.names[0]}"
             case s.Order():
                 direction = "ASC" if expression.ascending else "DESC"
-                return f"{self.text(expression.value)} {direction} NULLS {'FIRST' if expression.nulls_first else 'LAST'}"
+                return (
+                    f"{self.text(expression.value)} {direction} NULLS {'FIRST' if expression.nulls_first else 'LAST'}"
+                )
             case s.Lambda():
                 inner = _Namer(self.scope, self.variables | {name.lower() for name in expression.names})
                 return as_written("lambdafunction", [inner.text(expression.body), *[_VARIABLE] * len(expression.names)])

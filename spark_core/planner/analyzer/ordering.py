@@ -43,7 +43,9 @@ def filter_rows(query: s.Filter, analysis: Analysis) -> Relation:
     return source.over(filter_by(plan, refuse(condition, GENERATOR, "a filter", place)))
 
 
-def _keys(source: Relation, orders: Sequence[s.Order], analysis: Analysis, by_position: bool) -> tuple[p.Plan, tuple[SortKey, ...]]:
+def _keys(
+    source: Relation, orders: Sequence[s.Order], analysis: Analysis, by_position: bool
+) -> tuple[p.Plan, tuple[SortKey, ...]]:
     scope, terms = _reaching_below(source, analysis), []
     for order in orders:
         value = order.value
@@ -56,7 +58,9 @@ def _keys(source: Relation, orders: Sequence[s.Order], analysis: Analysis, by_po
             terms.append(resolve(value, scope))
     place = place_of(orders[0]) if orders else None
     plan, lifted = lift_late(source, list(terms), place)
-    plan, lifted = attach_windows(*attach_subqueries(plan, [refuse(own, AGGREGATE | GENERATOR, "a sort", place) for own in lifted]))
+    plan, lifted = attach_windows(
+        *attach_subqueries(plan, [refuse(own, AGGREGATE | GENERATOR, "a sort", place) for own in lifted])
+    )
     return plan, tuple([sort_key(order, term) for order, term in zip(orders, lifted, strict=True)])
 
 
@@ -134,7 +138,9 @@ def hint(query: s.Hint, analysis: Analysis) -> Relation:
     if name in s.PARTITIONING_HINTS:
         if keys and isinstance(keys[0], s.Value) and isinstance(keys[0].type, t.IntegralType):
             count, keys = keys[0].value, keys[1:]
-        keys = tuple([s.Name((key.value,)) if isinstance(key, s.Value) and key.type == t.STRING else key for key in keys])
+        keys = tuple(
+            [s.Name((key.value,)) if isinstance(key, s.Value) and key.type == t.STRING else key for key in keys]
+        )
         how = {"COALESCE": "coalesce", "REPARTITION_BY_RANGE": "range"}.get(name, "hash")
         return analysis.relation(s.Repartition(query.child, how, count, keys) if count or keys else query.child)
     source = analysis.relation(query.child)

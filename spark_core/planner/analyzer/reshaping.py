@@ -65,7 +65,9 @@ def unpivot(query: s.Unpivot, analysis: Analysis) -> Relation:
         raise mistake(place, "There is no column to unpivot.", "UNPIVOT_REQUIRES_VALUE_COLUMNS")
     if any(len(items) != len(query.value_names) for _, items in groups):
         raise mistake(place, f"Each group needs {len(query.value_names)} columns.", "UNPIVOT_VALUE_SIZE_MISMATCH")
-    rows: list[list[Term]] = [[Literal(label or "_".join(own.names[0] for own in items), t.STRING)] for label, items in groups]
+    rows: list[list[Term]] = [
+        [Literal(label or "_".join(own.names[0] for own in items), t.STRING)] for label, items in groups
+    ]
     for position in range(len(query.value_names)):
         terms = [items[position].term for _, items in groups]
         kinds = list(dict.fromkeys(term.type for term in terms if term.type != t.NULL)) or [t.NULL]
@@ -82,5 +84,7 @@ def unpivot(query: s.Unpivot, analysis: Analysis) -> Relation:
     fields = [field_of(item, position) for position in range(len(names))]
     plan: p.Plan = p.Generate(source.plan, array, {item: 0})
     plan = plan if query.keeps_nulls else p.Filter(plan, (disjunction([is_not_null(own) for own in fields[1:]]),))
-    plan, columns, _ = project(plan, [*kept, *[Item(field, (name,)) for field, name in zip(fields, names, strict=True)]])
+    plan, columns, _ = project(
+        plan, [*kept, *[Item(field, (name,)) for field, name in zip(fields, names, strict=True)]]
+    )
     return Relation(plan, tuple(columns), (source,))

@@ -36,7 +36,11 @@ class Item(NamedTuple):
 def resolve_item(expression: s.Expression, scope: Scope) -> Item:
     place = place_of(expression)
     if isinstance(expression, s.Alias):
-        item = resolve_item(expression.value, scope) if isinstance(expression.value, s.Name | s.Bound | s.Resolved) else None
+        item = (
+            resolve_item(expression.value, scope)
+            if isinstance(expression.value, s.Name | s.Bound | s.Resolved)
+            else None
+        )
         term = item.term if item else resolve(expression.value, scope)
         if len(expression.names) > 1 and type(term) is not Generator:
             raise mistake(place, "Only a generator takes several names.", "MULTI_ALIAS_WITHOUT_GENERATOR")
@@ -124,7 +128,10 @@ def select(query: s.Select, analysis: Analysis) -> Relation:
         plan = filter_by(grouper.build(), having) if having else grouper.build()
     if qualify:
         plan, (qualify, *terms) = attach_windows(*attach_subqueries(plan, [qualify, *[item.term for item in items]]))
-        plan, items = p.Filter(plan, (qualify,)), [item._replace(term=term) for item, term in zip(items, terms, strict=True)]
+        plan, items = (
+            p.Filter(plan, (qualify,)),
+            [item._replace(term=term) for item, term in zip(items, terms, strict=True)],
+        )
     plan, columns, defined = project(plan, items)
     return Relation(plan, tuple(columns), (source,), (), source, grouper, defined)
 
@@ -154,7 +161,11 @@ def with_columns(query: s.WithColumns, analysis: Analysis) -> Relation:
         aliases[fold(alias.names[0])] = [item.term]
     plan, outputs, defined = project(source.plan, items)
     new = {fold(output.name): output for output in outputs}
-    added = [output for name, output in new.items() if all(fold(c.name) != name for c in source.by_name.get(name.lower(), ()))]
+    added = [
+        output
+        for name, output in new.items()
+        if all(fold(c.name) != name for c in source.by_name.get(name.lower(), ()))
+    ]
     kept = source.columns if len(added) == len(new) else [new.get(fold(c.name), c) for c in source.columns]
     return Relation(plan, (*kept, *added), (source,), (), source, None, defined)
 
@@ -171,5 +182,7 @@ def drop(query: s.Drop, analysis: Analysis) -> Relation:
         elif isinstance(column, s.Name) and (found := scope.find(column.parts, column.place)) and not found.fields:
             outputs += [found.output] if found.output else []
     dropped = {(output.identity, output.attribute) for output in outputs}
-    kept = [own for own in source.columns if fold(own.name) not in names and (own.identity, own.attribute) not in dropped]
+    kept = [
+        own for own in source.columns if fold(own.name) not in names and (own.identity, own.attribute) not in dropped
+    ]
     return Relation(source.plan, tuple(kept), (source,), (), source)

@@ -29,7 +29,9 @@ def _columns(star: s.Star, scope: Scope) -> list[s.Resolved]:
     if columns := [column for column in (*hidden, *scope.columns) if scope.qualifies(star.qualifier, column)]:
         return [resolved(column) for column in columns]
     if not scope.find(star.qualifier, star.place):
-        raise mistake(star.place, f"There is no table or struct {quoted(star.qualifier)}.", "CANNOT_RESOLVE_STAR_EXPAND")
+        raise mistake(
+            star.place, f"There is no table or struct {quoted(star.qualifier)}.", "CANNOT_RESOLVE_STAR_EXPAND"
+        )
     from .expressions import resolve
 
     value = resolve(s.Name(star.qualifier, star.place), scope)
@@ -51,11 +53,15 @@ def expand(star: s.Star, scope: Scope) -> list[s.Resolved]:
 
             path = s.Value(".".join(found.fields), STRING)
             columns = [
-                s.Resolved(resolve(s.Call("drop_fields", (own, path)), scope), own.name) if own.term is found.term else own
+                s.Resolved(resolve(s.Call("drop_fields", (own, path)), scope), own.name)
+                if own.term is found.term
+                else own
                 for own in columns
             ]
             continue
-        kept = [own for own in columns if fold(own.name) != fold(name.parts[-1]) or (found and own.term is not found.term)]
+        kept = [
+            own for own in columns if fold(own.name) != fold(name.parts[-1]) or (found and own.term is not found.term)
+        ]
         if len(kept) == len(columns):
             raise unresolved(name.parts, scope.columns, name.place)
         columns = kept

@@ -23,12 +23,16 @@ from .scopes import Scope
 def resolve_subquery(subquery: s.Subquery, scope: Scope) -> Term:
     outer, settings = Correlation(scope), scope.analysis.settings
     relation = scope.analysis.but(outer=outer).relation(subquery.query)
-    names = {} if subquery.kind == "exists" else {own.fresh(subquery.kind == "scalar"): own for own in relation.attributes}
+    names = (
+        {} if subquery.kind == "exists" else {own.fresh(subquery.kind == "scalar"): own for own in relation.attributes}
+    )
     columns: list[Term] = list(names)
     values = [resolve(value, scope) for value in subquery.values]
     if subquery.kind == "scalar" and len(columns) != 1:
         message = f"A subquery that stands for a value has one column, and this has {len(columns)}."
-        raise mistake(subquery.place, message, "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN")
+        raise mistake(
+            subquery.place, message, "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN"
+        )
     if subquery.kind == "in" and len(columns) != len(values):
         message = f"IN has {len(values)} values, and its subquery {len(columns)} columns."
         raise mistake(subquery.place, message, "DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH")
@@ -62,7 +66,9 @@ def _not_false(condition: Term) -> Term:
     return disjunction([condition, is_null(condition)]) if condition.nullable else condition
 
 
-def _join(plan: p.Plan, subquery: Subquery, kind: str, conditions: tuple[Term, ...], marker: Attribute | None = None) -> p.Plan:
+def _join(
+    plan: p.Plan, subquery: Subquery, kind: str, conditions: tuple[Term, ...], marker: Attribute | None = None
+) -> p.Plan:
     """Each join gets attributes of its own, since one subquery may need two."""
     names = {own.fresh(): own for own in p.reads_of(subquery.columns)}
     back = {old: new for new, old in names.items()}
@@ -119,7 +125,11 @@ def filter_by(plan: p.Plan, condition: Term) -> p.Plan:
     plan = p.filtered(plan, [own for own in conditions if not own.traits & SUBQUERY])
     for own in conditions:
         subquery = negated(own) or own
-        if type(subquery) is not Subquery or subquery.kind == "scalar" or any(c.traits & SUBQUERY for c in subquery.children):
+        if (
+            type(subquery) is not Subquery
+            or subquery.kind == "scalar"
+            or any(c.traits & SUBQUERY for c in subquery.children)
+        ):
             if own.traits & SUBQUERY:
                 plan = p.filtered(*attach_subqueries(plan, [own]))
         elif subquery is own:

@@ -95,7 +95,10 @@ def table_call(query: s.TableCall, analysis: Analysis) -> Relation:
     if relation := analysis.catalog.table_function(call, analysis):
         return relation
     if call.name == "range" and 1 <= len(call.arguments) <= 4:
-        numbers = [constant_of(s.Cast(own, t.LONG), scope, t.LongType, "range", "INVALID_PARAMETER_VALUE") for own in call.arguments]
+        numbers = [
+            constant_of(s.Cast(own, t.LONG), scope, t.LongType, "range", "INVALID_PARAMETER_VALUE")
+            for own in call.arguments
+        ]
         if numbers[2:3] == [0]:
             raise mistake(call.place, "The step of a range cannot be 0.", "FAILED_FUNCTION_CALL")
         return scan_of(RangeTable(range(*numbers[:3]), numbers[3] if len(numbers) > 3 else None))

@@ -28,12 +28,17 @@ def window_named(over: s.Over, scope: Scope) -> s.WindowSpec:
     return window
 
 
-def _edge(edge: s.Expression | None, is_rows: bool, order: Sequence[SortKey], call: Call, scope: Scope) -> Term | int | None:
+def _edge(
+    edge: s.Expression | None, is_rows: bool, order: Sequence[SortKey], call: Call, scope: Scope
+) -> Term | int | None:
     if edge is None:
         return None
     offset = resolve(edge, scope)
     if not offset.is_constant or (is_rows and not isinstance(offset.type, t.IntegralType)):
-        raise call.error("A frame's edge is a constant, and in rows a whole number.", "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE")
+        raise call.error(
+            "A frame's edge is a constant, and in rows a whole number.",
+            "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
+        )
     value = constant_value(offset)
     if is_rows or value == 0:
         return max(-_FARTHEST_ROW, min(int(value), _FARTHEST_ROW))
@@ -57,11 +62,15 @@ def _edge(edge: s.Expression | None, is_rows: bool, order: Sequence[SortKey], ca
 def resolve_over(over: s.Over, scope: Scope) -> Term:
     spec, call = window_named(over, scope), Call("over", (), scope.analysis.settings, over.place)
     order = tuple([sort_key(key, resolve(key.value, scope)) for key in spec.order])
-    window = Window(tuple([resolve(key, scope) for key in spec.partition]), order, not order, None, 0 if order else None)
+    window = Window(
+        tuple([resolve(key, scope) for key in spec.partition]), order, not order, None, 0 if order else None
+    )
     if frame := spec.frame:
         start, end = (_edge(edge, frame.is_rows, order, call, scope) for edge in (frame.start, frame.end))
         if isinstance(start, int) and isinstance(end, int) and start > end:
-            raise call.error("This frame starts after it ends.", "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON")
+            raise call.error(
+                "This frame starts after it ends.", "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON"
+            )
         if not (frame.is_rows or order) and (start, end) != (None, None):
             raise call.error("A range needs a key to order by.", "DATATYPE_MISMATCH.RANGE_FRAME_WITHOUT_ORDER")
         window = window._replace(is_rows=frame.is_rows, start=start, end=end)
@@ -80,7 +89,10 @@ def resolve_over(over: s.Over, scope: Scope) -> Term:
         if not order:
             raise call.error(f"{name} needs a window with an ORDER BY.", "WINDOW_FUNCTION_FRAME_NOT_ORDERED")
         if spec.frame and term.how != "nth" and (term.how == "shift" or window[3:] != (None, 0)):
-            raise call.error(f"{name} takes no frame.", "_LEGACY_ERROR_TEMP_1035" if term.how == "shift" else "_LEGACY_ERROR_TEMP_1036")
+            raise call.error(
+                f"{name} takes no frame.",
+                "_LEGACY_ERROR_TEMP_1035" if term.how == "shift" else "_LEGACY_ERROR_TEMP_1036",
+            )
         return Windowed(term.how, term.inputs, term.type, term.nullable, term.options, window)
 
     term = bind(over.call, function, scope)
@@ -95,7 +107,11 @@ def attach_windows(plan: p.Plan, terms: list[Term]) -> tuple[p.Plan, list[Term]]
         groups: dict[object, dict[Attribute, Windowed]] = {}
         attributes: dict[Term, Attribute] = {}
         for found in (own for term in terms if term.traits & WINDOW for own in term.walk()):
-            if type(found) is Windowed and found not in attributes and not any(c.traits & WINDOW for c in found.children):
+            if (
+                type(found) is Windowed
+                and found not in attributes
+                and not any(c.traits & WINDOW for c in found.children)
+            ):
                 if found.window is None:
                     raise mistake(None, "A window function needs OVER.", "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE")
                 attributes[found] = attribute = Attribute(found.how, found.type, found.nullable)

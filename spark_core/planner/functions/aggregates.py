@@ -27,7 +27,9 @@ _SPARE_DIGITS = 10  # that a sum of decimals has for its carries
 _SUM_OVERFLOW = OVERFLOW._replace(words="The sum does not fit {type}. try_sum gives NULL in its place.")
 
 
-def aggregate(names: str, least: int, most: int | None = -1, display: Display = as_written) -> Callable[[Callable[..., Term]], Callable[..., Term]]:
+def aggregate(
+    names: str, least: int, most: int | None = -1, display: Display = as_written
+) -> Callable[[Callable[..., Term]], Callable[..., Term]]:
     """Declares an aggregate function. It decorates `bind(call, *arguments)`."""
 
     def declare(compose: Callable[..., Term]) -> Callable[..., Term]:
@@ -59,7 +61,11 @@ def _total(value: Term, is_exact: bool = True) -> Aggregated:
     kind = value.type
     if isinstance(kind, FLOATING):
         return Aggregated("add", (value,), t.DOUBLE)
-    is_short = kind.precision + _SPARE_DIGITS <= NARROW_DIGITS if isinstance(kind, t.DecimalType) else kind in (t.BYTE, t.SHORT, t.INTEGER)
+    is_short = (
+        kind.precision + _SPARE_DIGITS <= NARROW_DIGITS
+        if isinstance(kind, t.DecimalType)
+        else kind in (t.BYTE, t.SHORT, t.INTEGER)
+    )
     if is_short or not is_exact:
         return Aggregated("add", (value,), t.LONG)
     wide = t.DecimalType(MAX_PRECISION, 0)
@@ -93,7 +99,9 @@ def _sum(call: Call, _: Term) -> Term:
         kind = bounded(kind.precision + _SPARE_DIGITS, kind.scale)
     total = _total(value, is_exact=kind is not t.LONG or mode.ansi)
     may_raise = total.type is not kind and (mode.raises or (isinstance(kind, t.AnsiIntervalType) and not mode.is_try))
-    return unless_empty(count_of(value), Apply(_SUM, (total,), kind, nullable=True, may_raise=may_raise, place=call.place))
+    return unless_empty(
+        count_of(value), Apply(_SUM, (total,), kind, nullable=True, may_raise=may_raise, place=call.place)
+    )
 
 
 @aggregate("avg mean try_avg", 1)
@@ -112,7 +120,9 @@ def _mean(call: Call, _: Term) -> Term:
 
 def ordered(call: Call, value: Term) -> Term:
     if not is_orderable(value.type):
-        raise mismatch(call, "INVALID_ORDERING_TYPE", f"needs values that have an order, and {named(value.type)} has none")
+        raise mismatch(
+            call, "INVALID_ORDERING_TYPE", f"needs values that have an order, and {named(value.type)} has none"
+        )
     return value
 
 
@@ -142,7 +152,9 @@ def _bits(call: Call, _: Term) -> Term:
 
 
 def _pick(call: Call, value: Term, *flag: Term) -> Term:
-    return first_of(value, "last" if call.name.startswith("last") else "first", bool(flag and fixed(call, 1, t.BOOLEAN).value))
+    return first_of(
+        value, "last" if call.name.startswith("last") else "first", bool(flag and fixed(call, 1, t.BOOLEAN).value)
+    )
 
 
 aggregate("first first_value last last_value any_value", 1, 2, lambda name, texts: as_written(name, texts[:1]))(_pick)

@@ -95,7 +95,9 @@ def best_by(key: Term, value: Term, is_greatest: bool) -> Term:
     """The value of the last row that has the best key."""
     columns = Struct(sort_key(Zeros(shape_for(key.type)), key.type, True, True))
     ranked = Apply(_RANKED, (key, value), Opaque(columns.shape, optional(shape_for(value.type))), nullable=True)
-    return unboxed(Aggregated("greatest_by" if is_greatest else "least_by", (ranked,), ranked.type, True), value.type, 1)
+    return unboxed(
+        Aggregated("greatest_by" if is_greatest else "least_by", (ranked,), ranked.type, True), value.type, 1
+    )
 
 
 def list_of_values(value: Term) -> Aggregated:

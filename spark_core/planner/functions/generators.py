@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from spark_core import datatypes as t
+from spark_core.expressions.builders import field
+from spark_core.expressions.tree import Expression, Struct
 
 from ..row_terms import Generator, Spreader
 from ..terms import Apply, Literal, Operation, Term
@@ -11,8 +13,6 @@ from .coercion import coerce, fixed, mismatch, unexpected
 from .declaring import composed
 from .nested import field_of, struct_of_terms
 from .registry import Call
-from spark_core.expressions.builders import field
-from spark_core.expressions.tree import Expression, Struct
 
 
 def _lower_entries(_: Apply, entries: Expression) -> Expression:
@@ -76,7 +76,9 @@ def _stack(call: Call, _: Term, *values: Term) -> Term:
         kinds = list(dict.fromkeys(cell.type for cell in cells if cell.type is not t.NULL)) or [t.NULL]
         if any(kind.simpleString() != kinds[0].simpleString() for kind in kinds):
             raise mismatch(call, "STACK_COLUMN_DIFF_TYPES", f"needs values of one type in column {len(columns) + 1}")
-        columns.append([coerce(cell, kinds[0], call.settings) for cell in cells] + [Literal(None, kinds[0])] * (rows - len(cells)))
+        columns.append(
+            [coerce(cell, kinds[0], call.settings) for cell in cells] + [Literal(None, kinds[0])] * (rows - len(cells))
+        )
     names = [f"col{position}" for position in range(width)]
     array = call.to("array", *[struct_of_terms(row, names) for row in zip(*columns, strict=True)])
     assert isinstance(array.type, t.ArrayType)

@@ -51,8 +51,15 @@ def _positive(call: Call, position: int) -> int:
 def _ntile(call: Call, *given: Term) -> Term:
     """The first buckets get the rows that are left over, one each."""
     to, buckets = call.to, Literal(_positive(call, 0) if given else 1, t.INTEGER)
-    row, small, larger = to("-", _place("row_number"), _ONE), to("div", _place("size"), buckets), to("%", _place("size"), buckets)
-    in_larger, in_smaller = to("div", row, to("+", small, _ONE)), to("div", to("-", row, larger), to("greatest", small, _ONE))
+    row, small, larger = (
+        to("-", _place("row_number"), _ONE),
+        to("div", _place("size"), buckets),
+        to("%", _place("size"), buckets),
+    )
+    in_larger, in_smaller = (
+        to("div", row, to("+", small, _ONE)),
+        to("div", to("-", row, larger), to("greatest", small, _ONE)),
+    )
     return _never_null(to("+", case(to("<", in_larger, larger), in_larger, in_smaller), _ONE), t.INTEGER, call)
 
 

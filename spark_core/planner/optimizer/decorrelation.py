@@ -103,7 +103,9 @@ def _join(left: p.Plan, right: p.Plan, kind: str, conditions: tuple[Term, ...]) 
     if left.free:
         raise _unsupported("two levels down")
     ordered = sorted(outer, key=lambda own: own.id)
-    combinations = p.Aggregate(p.Shared(left, names := {own.fresh(): own for own in ordered}), {own.fresh(): own for own in names}, {})
+    combinations = p.Aggregate(
+        p.Shared(left, names := {own.fresh(): own for own in ordered}), {own.fresh(): own for own in names}, {}
+    )
 
     def domain() -> Joined:
         copy = p.Shared(combinations, {own.fresh(): own for own in combinations.keys})
@@ -151,7 +153,9 @@ def _with_domain(plan: p.Plan, outer: p.Attributes, domain: Callable[[], Joined]
             rows, others = domain()
             return _padded(rows, groups, _same(others, keys)), others
         case p.Windows():
-            return plan.but(functions={own: _within(function, values) for own, function in plan.functions.items()}), values
+            return plan.but(
+                functions={own: _within(function, values) for own, function in plan.functions.items()}
+            ), values
     return plan, values
 
 

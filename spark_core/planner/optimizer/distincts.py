@@ -35,7 +35,9 @@ def split_distinct_folds(plan: p.Plan) -> p.Plan:
     if is_expanded := len(inner_sets) > 1 or bool(plan.sets):
         inner_keys[number] = Literal(0, LONG)
     if plan.sets:
-        outer_keys[list(plan.keys)[-1]] = by_position(number, [at // len(groups) for at in range(len(inner_sets))], LONG)
+        outer_keys[list(plan.keys)[-1]] = by_position(
+            number, [at // len(groups) for at in range(len(inner_sets))], LONG
+        )
 
     inner_folds, outer_folds = {}, {}
     for attribute, fold in plan.folds.items():

@@ -95,7 +95,11 @@ class Estimator:
     def distinct(self, term: Term, rows: float) -> float:
         if origin := self.origin(term):
             return max(1.0, min(rows, origin.distinct or origin.rows))
-        return max(1.0, min(rows, prod(self.distinct(own, rows) for own in term.reads))) if term.children or not term.reads else rows
+        return (
+            max(1.0, min(rows, prod(self.distinct(own, rows) for own in term.reads)))
+            if term.children or not term.reads
+            else rows
+        )
 
     def _guess(self, plan: p.Plan, below: list[float]) -> float:
         match plan:
@@ -141,7 +145,9 @@ class Estimator:
             return found if join.kind == "semi" else max(left - found, left * _UNKNOWN_SHARE)
         return max(matches, left, right * (join.kind == "full")) if join.kind in ("left", "full") else left
 
-    def matches(self, left: float, right: float, lefts: p.Attributes, rights: p.Attributes, conditions: Sequence[Term]) -> float:
+    def matches(
+        self, left: float, right: float, lefts: p.Attributes, rights: p.Attributes, conditions: Sequence[Term]
+    ) -> float:
         """The rows of an inner join."""
         others, domains = [], dict[object, float]()
         for condition in conditions:
@@ -155,7 +161,9 @@ class Estimator:
             a, b = a or Origin(lefts, left), b or Origin(rights, right)
             # Keys of the same two tables are seldom independent: together they tell no more apart than there are rows.
             pair = a.source, b.source
-            domains[pair] = min(domains.get(pair, 1) * _domain(a, b, left, right), max(min(a.rows, b.rows), _domain(a, b, left, right)))
+            domains[pair] = min(
+                domains.get(pair, 1) * _domain(a, b, left, right), max(min(a.rows, b.rows), _domain(a, b, left, right))
+            )
         return max(1.0, left * right / max(1.0, prod(domains.values())) * self.share(others))
 
     def share(self, conditions: Iterable[Term]) -> float:

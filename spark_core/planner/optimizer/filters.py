@@ -8,7 +8,19 @@ from ..functions.comparisons import IN
 from ..functions.logic import AND, IS_NULL, NOT, OR, conjunction, disjunction
 from ..logic import conjuncts, disjuncts, negated
 from ..row_terms import Window
-from ..terms import FALSE, MAY_RAISE, NONDETERMINISTIC, SEPARATE, Apply, Attribute, Literal, Term, is_applied, rewrite, substitute
+from ..terms import (
+    FALSE,
+    MAY_RAISE,
+    NONDETERMINISTIC,
+    SEPARATE,
+    Apply,
+    Attribute,
+    Literal,
+    Term,
+    is_applied,
+    rewrite,
+    substitute,
+)
 from .constants import folded
 
 
@@ -60,7 +72,9 @@ def _is_null_with(term: Term, attributes: p.Attributes) -> bool:
 def _rejects_nulls(condition: Term, attributes: p.Attributes) -> bool:
     """Whether it cannot be true where all these attributes are null."""
     if is_applied(condition, AND) or is_applied(condition, OR):
-        return (any if is_applied(condition, AND) else all)(_rejects_nulls(own, attributes) for own in condition.children)
+        return (any if is_applied(condition, AND) else all)(
+            _rejects_nulls(own, attributes) for own in condition.children
+        )
     inner = negated(condition)
     return _is_null_with(inner.children[0] if inner and is_applied(inner, IS_NULL) else condition, attributes)
 
@@ -125,13 +139,21 @@ def passable_attributes(plan: p.Plan) -> Mapping[Attribute, Term]:
     """The attributes on which a condition may as well be tested below this node, as they are known there."""
     match plan:
         case p.Aggregate():
-            always = [all(members) for members in zip(*plan.sets, strict=True)][:-1] if plan.sets else [True] * len(plan.keys)
+            always = (
+                [all(members) for members in zip(*plan.sets, strict=True)][:-1]
+                if plan.sets
+                else [True] * len(plan.keys)
+            )
             keys = zip(plan.keys.items(), always, strict=False)
-            return {key: term for (key, term), is_in in keys if is_in and not term.traits & (NONDETERMINISTIC | SEPARATE)}
+            return {
+                key: term for (key, term), is_in in keys if is_in and not term.traits & (NONDETERMINISTIC | SEPARATE)
+            }
         case p.Windows():
             window = next(iter(plan.functions.values())).window or Window()
             return {key: key for key in window.partition if isinstance(key, Attribute)}
-        case p.Generate() | p.Sort() | p.Repartition() | p.Hinted() if not any(own.traits & NONDETERMINISTIC for own in plan.terms):
+        case p.Generate() | p.Sort() | p.Repartition() | p.Hinted() if not any(
+            own.traits & NONDETERMINISTIC for own in plan.terms
+        ):
             return {own: own for own in plan.child.provides}
     return {}
 
@@ -152,7 +174,9 @@ def push_filters(plan: p.Plan, conditions: Iterable[Term] = ()) -> p.Plan:
             return _through_union(plan, conditions)
         case p.Unary() if conditions and (passable := passable_attributes(plan)):
             below, conditions = _split(conditions, frozenset(passable))
-            return p.filtered(plan.with_children(push_filters(plan.child, [substitute(own, passable) for own in below])), conditions)
+            return p.filtered(
+                plan.with_children(push_filters(plan.child, [substitute(own, passable) for own in below])), conditions
+            )
     return p.filtered(plan.map_children(push_filters), conditions)
 
 
@@ -183,7 +207,9 @@ def push_filters_into_shared(root: p.Plan) -> p.Plan:
         if plan.body not in done:
             body, readers = narrowed(plan.body), wanted[plan.body]
             is_narrower = readers and all(readers)
-            done[plan.body] = push_filters(body, [disjunction([conjunction(own) for own in readers])]) if is_narrower else body
+            done[plan.body] = (
+                push_filters(body, [disjunction([conjunction(own) for own in readers])]) if is_narrower else body
+            )
         return plan.but(body=done[plan.body])
 
     return narrowed(root) if wanted else root

@@ -22,7 +22,9 @@ def _worth_sharing(root: p.Plan) -> set[p.Plan]:
     nodes, copies, shared = p.nodes_of(root), Counter({root: 1}), set()
     changing: set[p.Plan] = set()  # from one round of a recursion to the next
     for node in nodes:
-        if isinstance(node, p.Previous) or (not isinstance(node, p.Recursive) and not changing.isdisjoint(node.children)):
+        if isinstance(node, p.Previous) or (
+            not isinstance(node, p.Recursive) and not changing.isdisjoint(node.children)
+        ):
             changing.add(node)
     for node in reversed(nodes):
         is_wanted = copies[node] > (1 if isinstance(node, _COSTLY) else _MOST_COPIES)
@@ -61,7 +63,9 @@ class _Copier:
         copies = [self.copy(child, outer) for child in plan.children]
         below = copies[0][1] if copies else dict(outer)
         if isinstance(plan, p.Rename):
-            return copies[0][0], outer | {new: own for new, old in plan.names.items() if (own := below.get(old, old)) is not new}
+            return copies[0][0], outer | {
+                new: own for new, old in plan.names.items() if (own := below.get(old, old)) is not new
+            }
         plan = plan.with_children(*[child for child, _ in copies])
         fresh = {own: own.fresh() for own in plan.defines if own in self._defined}
         self._defined.update(plan.defines)
@@ -70,7 +74,10 @@ class _Copier:
             columns = {new: _each(olds, copies) for new, olds in plan.columns.items()}
             plan = plan.but(columns=columns)
         elif isinstance(plan, p.MapGroups):
-            keys, inputs = (tuple(_each(own, [copy] * len(own)) for own, copy in zip(both, copies, strict=True)) for both in (plan.keys, plan.inputs))
+            keys, inputs = (
+                tuple(_each(own, [copy] * len(own)) for own, copy in zip(both, copies, strict=True))
+                for both in (plan.keys, plan.inputs)
+            )
             plan = plan.but(keys=keys, inputs=inputs)
         elif below:
             plan = plan.map_terms(lambda term: substitute(term, below))
@@ -100,7 +107,9 @@ def _flattened(union: p.Union) -> p.Union:
     inner = [part if type(part) is p.Union else None for part in union.parts]
     parts = [leaf for part, own in zip(union.parts, inner, strict=True) for leaf in (own.parts if own else (part,))]
     columns = {
-        new: tuple([leaf for old, own in zip(olds, inner, strict=True) for leaf in (own.columns[old] if own else (old,))])
+        new: tuple(
+            [leaf for old, own in zip(olds, inner, strict=True) for leaf in (own.columns[old] if own else (old,))]
+        )
         for new, olds in union.columns.items()
     }
     return p.Union(tuple(parts), columns)

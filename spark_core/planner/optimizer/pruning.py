@@ -44,7 +44,11 @@ def needs_of(plan: p.Plan, needed: Iterable[Attribute]) -> list[set[Attribute]]:
     wanted = set(p.reads_of(plan.terms)).union(() if plan.hides_child else needed).difference(plan.defines)
     if isinstance(plan, p.Join) and plan.arguments is not None:
         wanted |= plan.right.free
-    return [wanted & child.provides for child in plan.children] if len(plan.children) > 1 else [wanted] * len(plan.children)
+    return (
+        [wanted & child.provides for child in plan.children]
+        if len(plan.children) > 1
+        else [wanted] * len(plan.children)
+    )
 
 
 def prune_columns(root: p.Plan, columns: Iterable[Attribute], cached: Mapping[p.Plan, p.FromLineage]) -> p.Plan:

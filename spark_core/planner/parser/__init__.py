@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from spark_core.errors.depth import deep_recursion
+
 from ..syntax import Expression, Query
 from .queries import QueryParser
 

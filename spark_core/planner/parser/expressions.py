@@ -261,7 +261,9 @@ class ExpressionParser(LiteralParser):
             condition = self.expression()
             self.expect(")")
         ignores_nulls = self._null_treatment() if ignores_nulls is None else ignores_nulls
-        call = s.Call(name, tuple(arguments), self.place(first), is_distinct, condition, ignores_nulls, within, tuple(named))
+        call = s.Call(
+            name, tuple(arguments), self.place(first), is_distinct, condition, ignores_nulls, within, tuple(named)
+        )
         return s.Over(call, self.window(), self.place(first)) if self.accept("OVER") else call
 
     def _null_treatment(self) -> bool | None:

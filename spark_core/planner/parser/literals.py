@@ -33,11 +33,17 @@ class LiteralParser(Tokens):
             real = float(sign + text.removesuffix(suffix))
             if isinf(real) or (suffix == "F" and abs(real) > 3.4028235e38):
                 raise self.error(*out_of_range)
-            return Value(struct.unpack("f", struct.pack("f", real))[0], t.FLOAT) if suffix == "F" else Value(real, t.DOUBLE)
+            return (
+                Value(struct.unpack("f", struct.pack("f", real))[0], t.FLOAT)
+                if suffix == "F"
+                else Value(real, t.DOUBLE)
+            )
         digits, scale = (whole + fraction).lstrip("0") or "0", len(fraction) - int(exponent or 0)
         precision = max(len(digits) - min(scale, 0), scale)
         if precision > _MOST_DIGITS:
-            raise self.error(f"{text} has more than {_MOST_DIGITS} digits.", "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", first)
+            raise self.error(
+                f"{text} has more than {_MOST_DIGITS} digits.", "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", first
+            )
         value = int(sign + digits) * 10 ** -min(scale, 0)
         if suffix in _INTEGERS:
             kind, bits = _INTEGERS[suffix]

@@ -82,7 +82,9 @@ class QueryParser(ExpressionParser):
     def _values(self) -> s.Values:
         first = self.position
         self.take()
-        rows = [row.arguments if isinstance(row, s.Call) and row.name == "struct" else (row,) for row in self.expressions()]
+        rows = [
+            row.arguments if isinstance(row, s.Call) and row.name == "struct" else (row,) for row in self.expressions()
+        ]
         return s.Values(tuple(rows), self.place(first))
 
     def _select(self, source: s.Query | None) -> s.Query:

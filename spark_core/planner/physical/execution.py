@@ -66,7 +66,9 @@ class Execution:
             case p.Join():
                 return join(plan, needed, filters, self)
             case p.Limit() if sort := ordering.as_top(plan):
-                return ordering.top(plan, sort.keys, self.flow(sort.child, needs_of(sort, needed)[0]), needed, self.stages)
+                return ordering.top(
+                    plan, sort.keys, self.flow(sort.child, needs_of(sort, needed)[0]), needed, self.stages
+                )
             case p.Limit(count=int() as count, child=p.Recursive() as recursion):
                 return ordering.limit(plan, self._recurse(recursion, count + plan.offset), needed, self.stages)
             case p.Recursive():
@@ -134,7 +136,11 @@ class Execution:
             case p.Observe():
                 attributes = list(dict.fromkeys((*plan.inputs, *needed)))
                 rows = self.stages.keep("observe", Flow(flow.rows(attributes)), keeps_partitions=True).rows
-                plan.observer(p.FromLineage(KnownLineage("observed rows", rows), {own: attributes.index(own) for own in plan.inputs}))
+                plan.observer(
+                    p.FromLineage(
+                        KnownLineage("observed rows", rows), {own: attributes.index(own) for own in plan.inputs}
+                    )
+                )
                 return Flow(rows, attributes)
         return flow
 
@@ -144,11 +150,21 @@ class Execution:
         attributes = _in_order(single.provides & p.reads_of(plan.conditions).union(needed))
         kept = self._kept("subquery", single, attributes)
         row = whole(kept.segments, kept.shape, 1)
-        values: dict[Attribute, Term] = {own: Literal(first_stored(row.field(at), own.type), own.type) for at, own in enumerate(attributes)}
+        values: dict[Attribute, Term] = {
+            own: Literal(first_stored(row.field(at), own.type), own.type) for at, own in enumerate(attributes)
+        }
         conditions = [folded(substitute(own, values)) for own in plan.conditions]
         is_fixed = conditions and not any(own.traits & NONDETERMINISTIC for own in conditions)
-        narrowed = push_filters(other, conditions) if is_fixed and "push_filters" not in self.stages.settings.excluded_rules else p.filtered(other, conditions)
-        flow = self.flow(narrowed, [own for own in needed if own not in values], [own for own in filters if own.attribute not in values])
+        narrowed = (
+            push_filters(other, conditions)
+            if is_fixed and "push_filters" not in self.stages.settings.excluded_rules
+            else p.filtered(other, conditions)
+        )
+        flow = self.flow(
+            narrowed,
+            [own for own in needed if own not in values],
+            [own for own in filters if own.attribute not in values],
+        )
         flow.values.update((own, flow.value(value)) for own, value in values.items())
         return flow
 
@@ -167,7 +183,9 @@ class Execution:
 
         def rows_of(part: int) -> KeptRows:
             attributes = [olds[part] for olds in plan.columns.values()]
-            return self.stages.keep("recursion", Flow(self.flow(plan.parts[part], set(attributes)).rows(attributes, shapes)))
+            return self.stages.keep(
+                "recursion", Flow(self.flow(plan.parts[part], set(attributes)).rows(attributes, shapes))
+            )
 
         rounds = [rows_of(0)]
         while rounds[-1].count and (enough := enough - rounds[-1].count) > 0:
@@ -180,7 +198,9 @@ class Execution:
 
 
 def _united(parts: Sequence[Rows], attributes: Sequence[Attribute]) -> Flow:
-    return Flow(Rows(Node(Union([own.node for own in parts])), parts[0].shape, sum(own.nbytes for own in parts)), attributes)
+    return Flow(
+        Rows(Node(Union([own.node for own in parts])), parts[0].shape, sum(own.nbytes for own in parts)), attributes
+    )
 
 
 def _with_columns(flow: Flow, columns: dict[Attribute, int]) -> Flow:

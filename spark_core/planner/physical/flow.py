@@ -87,7 +87,11 @@ class Flow:
 
     def emit_items(self, items: Expression) -> Flow:
         # Cheap tests run together. A costly one sees only the rows that are left.
-        rounds = [own for is_costly, run in groupby(self._tests, lambda test: test.is_costly) for own in (run if is_costly else [all_of(list(run))])]
+        rounds = [
+            own
+            for is_costly, run in groupby(self._tests, lambda test: test.is_costly)
+            for own in (run if is_costly else [all_of(list(run))])
+        ]
         for test in reversed(rounds):
             items = choose(test, items, Zeros(items.shape))
         self._tests = []

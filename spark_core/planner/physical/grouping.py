@@ -41,10 +41,16 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
     for attribute, value, key in zip(plan.keys, values, keys, strict=True):
         if key is not value:  # the key cannot be turned back into the value
             is_float = present(value).shape is FLOAT
-            wanted[attribute] = state_of("first", where_present([value], lambda own: FLOAT_ADD(own, real(0))) if is_float else value)
-    states: list[tuple[State, Expression]] = [own for own in dict.fromkeys(wanted.values()) if not isinstance(own[0], Joined)]
+            wanted[attribute] = state_of(
+                "first", where_present([value], lambda own: FLOAT_ADD(own, real(0))) if is_float else value
+            )
+    states: list[tuple[State, Expression]] = [
+        own for own in dict.fromkeys(wanted.values()) if not isinstance(own[0], Joined)
+    ]
     lists = [own for own in dict.fromkeys(wanted.values()) if isinstance(own[0], Joined)]
-    pair = Struct((Struct(tuple(keys)), Struct(tuple([struct_of_values(value for _, value in own) for own in (states, lists)]))))
+    pair = Struct(
+        (Struct(tuple(keys)), Struct(tuple([struct_of_values(value for _, value in own) for own in (states, lists)])))
+    )
     fold = Aggregation([state for state, _ in states if not isinstance(state, Joined)], pair.shape.children[1])
 
     flow.emit(pair)
@@ -54,13 +60,17 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
     if plan.sets:
         flow.then(ExpandKeys(plan.sets, pair.shape))
     if plan.keys:
-        flow = stages.regroup("aggregate", flow, HashExchange(stages.shuffle_partitions, None, True, fold), Combine(fold), pair.shape)
+        flow = stages.regroup(
+            "aggregate", flow, HashExchange(stages.shuffle_partitions, None, True, fold), Combine(fold), pair.shape
+        )
     else:
         if not is_local:
             flow = Flow(stages.keep("aggregate", flow.then(Precombine(fold, pair.shape))).rows).gather()
         flow.then(FoldAll(fold, pair.shape)).then(OneRow(pair.shape))
 
-    results = dict(zip((*states, *lists), [own for part in fields_of(field(flow.row, 1)) for own in fields_of(part)], strict=True))
+    results = dict(
+        zip((*states, *lists), [own for part in fields_of(field(flow.row, 1)) for own in fields_of(part)], strict=True)
+    )
     flow.bind(plan.keys, field(flow.row, 0))
     for attribute, state in wanted.items():
         key = flow.values.get(attribute)
@@ -109,7 +119,9 @@ def windows(plan: p.Windows, flow: Flow, needed: Collection[Attribute], stages: 
 def map_groups(plan: p.MapGroups, flows: Sequence[Flow], stages: Stages) -> Flow:
     for flow, keys, inputs in zip(flows, plan.keys, plan.inputs, strict=True):
         values = [as_optional(flow.value(key)) for key in keys]
-        columns = [own for key, value in zip(keys, values, strict=True) for own in sort_key(value, key.type, True, True)]
+        columns = [
+            own for key, value in zip(keys, values, strict=True) for own in sort_key(value, key.type, True, True)
+        ]
         flow.emit(Struct((struct_of_values(columns), Struct((struct_of_values(values), flow.struct(inputs))))))
     written = [stages.run("groups", flow.node, HashExchange(stages.shuffle_partitions, None, True)) for flow in flows]
     flow = stages.reduced(written, GroupReducer(plan.function, [flow.shape for flow in flows]), plan.function.shape)

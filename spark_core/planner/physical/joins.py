@@ -93,7 +93,9 @@ class _Join:
         self.afterwards: list[Term] = []
         if any(own.traits & SEPARATE for own in self.residual):
             if plan.kind != "inner":
-                message = "Only the condition of an inner join can call a Python function on both sides, or a random one."
+                message = (
+                    "Only the condition of an inner join can call a Python function on both sides, or a random one."
+                )
                 raise AnalysisException(message, "UNSUPPORTED_FEATURE.PYTHON_UDF_IN_ON_CLAUSE")
             self.afterwards, self.residual = self.residual, []
         wanted, tested = dict.fromkeys((*needed, *p.reads_of(self.afterwards))), p.reads_of(self.residual)
@@ -179,7 +181,9 @@ class _Join:
         if not kept.count and not self.sides[1 - first].keeps_unmatched:
             return self.execution.nothing([own for side in self.sides for own in side.outputs])
         other = self.open(1 - first, filters[1 - first])
-        is_forced = not self.matches_nulls and (first == 1 or plan.kind == "inner")  # without keys, nothing can be shuffled
+        is_forced = not self.matches_nulls and (
+            first == 1 or plan.kind == "inner"
+        )  # without keys, nothing can be shuffled
         is_tiny = plan.kind == "full" and stages.stays_in_one_task(other) and stages.is_small(Flow(kept.rows))
         if size <= broadcast_limit(plan, first, stages) or is_forced or is_tiny:
             return self.broadcast(other, first, kept, rows)
@@ -199,7 +203,9 @@ class _Join:
         if not stages.settings.adaptive or self.plan.kind == "full":
             return self.finish(stages.reduced(ordered, joiner, joiner.output), held, "Shuffled")
         pieces = _JoinPieces(Shuffled(ordered, 1, Ready(joiner)), joiner, stages.partitions_for(size))
-        return self.finish(Flow(Rows(Node(pieces), joiner.output, size)), held, "Skewed" if pieces.is_skewed else "Shuffled")
+        return self.finish(
+            Flow(Rows(Node(pieces), joiner.output, size)), held, "Skewed" if pieces.is_skewed else "Shuffled"
+        )
 
 
 class _JoinPieces(Definition):
@@ -210,7 +216,9 @@ class _JoinPieces(Definition):
     def __init__(self, shuffled: Shuffled, joiner: Joiner, count: int) -> None:
         self._shuffled, self._joiner, self.parents = shuffled, joiner, shuffled.parents
         blocks = [segment.block for segment in shuffled.segments(0, 0)]
-        sizes = [sum(rows) for rows in zip(*[block.row_counts(0, BUCKETS) for block in blocks], strict=True)] or [0] * BUCKETS
+        sizes = [sum(rows) for rows in zip(*[block.row_counts(0, BUCKETS) for block in blocks], strict=True)] or [
+            0
+        ] * BUCKETS
         fair = max(1, sum(sizes) / count)
         self._pieces: list[tuple[int, int, float, float]] = []  # buckets, and a share of their streamed rows
         start = rows = 0
@@ -233,7 +241,9 @@ class _JoinPieces(Definition):
             return everything
         if (start, end) == (0, 1):
             return everything.cut(low / BUCKETS, high / BUCKETS)
-        streamed, held = ([Segment(own.block, low, high) for own in self._shuffled.segments(side, 0)] for side in (0, 1))
+        streamed, held = (
+            [Segment(own.block, low, high) for own in self._shuffled.segments(side, 0)] for side in (0, 1)
+        )
         return Pipeline(Stored(streamed, (start, end)), ((Ready(BroadcastJoin(self._joiner, held)), partition),))
 
 

@@ -97,7 +97,9 @@ def repartition(plan: p.Repartition, flow: Flow, kept: Sequence[Attribute], stag
     else:
         call, keys = Call("repartition", (), settings), [key.term for key in plan.keys]
         flow.prepare(keys)
-        chosen = keys and call.to("pmod", keys[0] if plan.how == "id" else call.to("hash", *keys), Literal(count, t.INTEGER))
+        chosen = keys and call.to(
+            "pmod", keys[0] if plan.how == "id" else call.to("hash", *keys), Literal(count, t.INTEGER)
+        )
         flow.emit(Struct((present(flow.value(chosen)) if chosen else Struct(()), flow.struct(kept))))
         stage, shape = stages.run("repartition", flow.node, Scatter(count)), flow.shape.children[1]
     node, size = Node(Shuffled([stage], count)), stage.written_bytes

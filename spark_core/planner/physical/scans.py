@@ -35,7 +35,12 @@ def share_passed(found: KeyFilter, estimator: Estimator) -> float:
 
 
 def scan(
-    plan: p.Scan, needed: Collection[Attribute], conditions: Sequence[Term], filters: Sequence[KeyFilter], estimator: Estimator, slots: int
+    plan: p.Scan,
+    needed: Collection[Attribute],
+    conditions: Sequence[Term],
+    filters: Sequence[KeyFilter],
+    estimator: Estimator,
+    slots: int,
 ) -> Flow:
     table, pushed = plan.table, pushable(plan, conditions)
     estimator.rows(plan)
@@ -56,7 +61,10 @@ def scan(
     for share, found in useful if table.applies_predicates else ():
         columns, values = values_of([found.attribute])
         ranked.append((share, Predicate(columns, found.test(values[found.attribute]), is_optional=True)))
-    limits = [*filter(None, map(bounds_of, conditions)), *[(own.attribute, *own.keys.bounds) for own in filters if own.keys.bounds]]
+    limits = [
+        *filter(None, map(bounds_of, conditions)),
+        *[(own.attribute, *own.keys.bounds) for own in filters if own.keys.bounds],
+    ]
 
     rest = [own for own in conditions if own not in pushed]
     tested = [] if table.applies_predicates else [own for _, own in useful]
@@ -64,9 +72,16 @@ def scan(
     attributes = [own for own in plan.columns if own in read]
     columns = tuple([plan.columns[own] for own in attributes])
     predicates = [predicate for _, predicate in sorted(ranked, key=lambda own: own[0])]
-    sources = table.scan(columns, predicates, [Bounds(plan.columns[own], low, high) for own, low, high in limits], slots)
+    sources = table.scan(
+        columns, predicates, [Bounds(plan.columns[own], low, high) for own, low, high in limits], slots
+    )
     shape = table.shape_of(columns)
-    flow = Flow(Rows(Node(Leaf(table.label, lambda: sources)), shape, sum(own.nbytes for own in sources)) if sources else no_rows(shape), attributes)
+    flow = Flow(
+        Rows(Node(Leaf(table.label, lambda: sources)), shape, sum(own.nbytes for own in sources))
+        if sources
+        else no_rows(shape),
+        attributes,
+    )
     for found in tested:
         flow.require(found.test(flow.values[found.attribute]))
     for condition in rest:

@@ -3,13 +3,19 @@
 from spark_core._kernels.merging import How
 from spark_core._kernels.states import Outcome
 from spark_core.execution.relational.aggregating import Joined, Merged, Picked, State
+from spark_core.expressions.builders import integer
 from spark_core.expressions.functions import BOOL_TO_INT
 from spark_core.expressions.tree import FLOAT, TRUE, Expression
-from spark_core.expressions.builders import integer
 
 from ..values import as_optional, present
 
-_MERGES = {"add_wide": How.ADD_WIDE, "or": How.OR_BITS, "xor": How.XOR_BITS, "moments": How.MOMENTS, "comoments": How.COMOMENTS}
+_MERGES = {
+    "add_wide": How.ADD_WIDE,
+    "or": How.OR_BITS,
+    "xor": How.XOR_BITS,
+    "moments": How.MOMENTS,
+    "comoments": How.COMOMENTS,
+}
 _WINS_ON = {
     "first": 0,
     "last": Outcome.LESS | Outcome.EQUAL | Outcome.GREATER,
@@ -28,6 +34,12 @@ def state_of(how: str, given: Expression) -> tuple[State, Expression]:
     if how == "add":
         return Merged(int(How.ADD_FLOATS if value.shape is FLOAT else How.ADD_INTS)), value
     if how in _WINS_ON:
-        compared = 0 if how in ("first", "last") else value.shape.children[0].width if how.endswith("_by") else value.shape.width
+        compared = (
+            0
+            if how in ("first", "last")
+            else value.shape.children[0].width
+            if how.endswith("_by")
+            else value.shape.width
+        )
         return Picked(compared, int(_WINS_ON[how])), as_optional(given)
     return Joined() if how == "concat" else Merged(int(_MERGES[how])), value

@@ -9,7 +9,10 @@ import pyarrow as pa
 
 TYPES = {
     "int": (pa.int32(), [-3, 0, 1, 1, 2, 3, 4, 7]),
-    "text": (pa.string(), ["", "a", "ab", "b", "é", "a text that is too long for a view", "a text that is too long for me"]),
+    "text": (
+        pa.string(),
+        ["", "a", "ab", "b", "é", "a text that is too long for a view", "a text that is too long for me"],
+    ),
     "decimal": (pa.decimal128(12, 2), [Decimal(own) for own in ("-1.25", "0.00", "0.10", "2.50", "999999.99")]),
     "double": (pa.float64(), [-2.5, 0.0, 0.25, 1.0, 1024.0]),  # their sums are exact in any order
     "date": (pa.date32(), [datetime.date(2020, 1, 1) + datetime.timedelta(days) for days in (0, 1, 31, 400)]),
@@ -35,7 +38,9 @@ def make_tables():
         kind, values = TYPES[COLUMNS[name]]
         if name == "k":
             return pa.array(chance.sample(range(rows + 3), rows), kind)
-        return pa.array([None if name != "j" and chance.random() < 0.2 else chance.choice(values) for _ in range(rows)], kind)
+        return pa.array(
+            [None if name != "j" and chance.random() < 0.2 else chance.choice(values) for _ in range(rows)], kind
+        )
 
     return {table: pa.table({name: column(name, rows) for name in COLUMNS}) for table, rows in ROWS.items()}
 
@@ -59,9 +64,14 @@ class Generator:
         if kind == "bool":
             return self.condition(columns, depth - 1)
         first, second = (self.value(columns, kind, depth - 1) for _ in range(2))
-        forms = [f"COALESCE({first}, {second})", f"CASE WHEN {self.condition(columns, depth - 1)} THEN {first} ELSE {second} END"]
+        forms = [
+            f"COALESCE({first}, {second})",
+            f"CASE WHEN {self.condition(columns, depth - 1)} THEN {first} ELSE {second} END",
+        ]
         forms += [f"({first} + {second})", f"({first} - {second})", f"ABS({first})"] * (kind in NUMBERS)
-        forms += [f"({first} % 3)", f"NULLIF({first}, {second})", f"LENGTH({self.column(columns, 'text')})"] * (kind == "int")
+        forms += [f"({first} % 3)", f"NULLIF({first}, {second})", f"LENGTH({self.column(columns, 'text')})"] * (
+            kind == "int"
+        )
         forms += [f"({first} || {second})", f"SUBSTRING({first}, 1, 1)"] * (kind == "text")
         return self.pick(forms)
 
@@ -72,7 +82,9 @@ class Generator:
             return self.test_by_subquery(columns, value, kind)
         if depth > 0 and self.maybe(0.35):
             parts = [self.condition(columns, depth - 1, nesting) for _ in range(2)]
-            return self.pick(["({} AND {})", "({} OR {})", "(NOT ({} AND {}))", "(({0} AND {1}) OR {0})"]).format(*parts)
+            return self.pick(["({} AND {})", "({} OR {})", "(NOT ({} AND {}))", "(({0} AND {1}) OR {0})"]).format(
+                *parts
+            )
         other = self.pick(LITERALS[kind]) if self.maybe() else self.value(columns, kind, depth - 1)
         comparison = self.pick(["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"])
         listed = ", ".join(self.chance.choices(LITERALS[kind], k=self.pick([1, 2, 6])))
@@ -84,7 +96,11 @@ class Generator:
         kind = self.pick(["int", "int", "int", *TYPES])
         comparison = self.pick(["="] * 6 + ["<", "<>", "IS NOT DISTINCT FROM"])
         link = f"({self.value(left, kind, 1)} {comparison} {self.value(right, kind, 1)})"
-        return f"{link} AND {self.pick([self.link(left, right), self.condition(left + right, 1)])}" if self.maybe(0.35) else link
+        return (
+            f"{link} AND {self.pick([self.link(left, right), self.condition(left + right, 1)])}"
+            if self.maybe(0.35)
+            else link
+        )
 
     def inner_rows(self, outer):
         source, columns = self.table(1)
@@ -117,28 +133,53 @@ class Generator:
     def window(self, columns):
         """Gives a call and its type. Where ties could show, the order takes in all columns."""
         kind, texts = self.pick(list(TYPES)), [text for text, _ in columns]
-        partition = f"PARTITION BY {', '.join(self.chance.sample(texts, min(len(texts), self.pick([1, 2]))))}" * self.maybe(0.7)
+        partition = (
+            f"PARTITION BY {', '.join(self.chance.sample(texts, min(len(texts), self.pick([1, 2]))))}" * self.maybe(0.7)
+        )
         total = f"{partition} ORDER BY {self.orders(self.chance.sample(texts, len(texts)))}"
         tied, value = f"{partition} ORDER BY {self.orders([self.pick(texts)])}", self.column(columns, kind)
-        edges = ["UNBOUNDED PRECEDING", "40 PRECEDING", "2 PRECEDING", "CURRENT ROW", "1 FOLLOWING", "3 FOLLOWING", "UNBOUNDED FOLLOWING"]
+        edges = [
+            "UNBOUNDED PRECEDING",
+            "40 PRECEDING",
+            "2 PRECEDING",
+            "CURRENT ROW",
+            "1 FOLLOWING",
+            "3 FOLLOWING",
+            "UNBOUNDED FOLLOWING",
+        ]
         frame = "BETWEEN {} AND {}".format(*[edges[own] for own in sorted(self.chance.sample(range(len(edges)), 2))])
-        numbers, folded = [text for text, own in columns if own == "int"], self.aggregate(columns, kind, is_windowed=True)
+        numbers, folded = (
+            [text for text, own in columns if own == "int"],
+            self.aggregate(columns, kind, is_windowed=True),
+        )
         forms = [
             (f"{self.pick(['RANK', 'DENSE_RANK'])}() OVER ({tied})", "int"),
             (f"{self.pick(['ROW_NUMBER()', 'NTILE(3)'])} OVER ({total})", "int"),
-            (f"{self.pick(['LAG', 'LEAD'])}({value}, {self.pick([0, 1, 2])}, {self.pick(LITERALS[kind])}) OVER ({total})", kind),
-            (f"{self.pick(['FIRST_VALUE({})', 'LAST_VALUE({})', 'NTH_VALUE({}, 2)']).format(value)} OVER ({total} ROWS {frame})", kind),
+            (
+                f"{self.pick(['LAG', 'LEAD'])}({value}, {self.pick([0, 1, 2])}, {self.pick(LITERALS[kind])}) OVER ({total})",
+                kind,
+            ),
+            (
+                f"{self.pick(['FIRST_VALUE({})', 'LAST_VALUE({})', 'NTH_VALUE({}, 2)']).format(value)} OVER ({total} ROWS {frame})",
+                kind,
+            ),
             (f"{folded} OVER ({self.pick([partition, tied])})", kind),
             (f"{folded} OVER ({total} ROWS {frame})", kind),
         ]
         if numbers:
-            forms.append((f"{folded} OVER ({partition} ORDER BY {self.orders([self.pick(numbers)])} RANGE {frame})", kind))
+            forms.append(
+                (f"{folded} OVER ({partition} ORDER BY {self.orders([self.pick(numbers)])} RANGE {frame})", kind)
+            )
         return self.pick(forms)
 
     def table(self, depth):
         alias = f"t{next(self.numbers)}"
         if depth > 0 and self.maybe(0.4):
-            text, kinds = self.pick(list(self.definitions.items())) if self.definitions and self.maybe(0.6) else self.subquery(depth - 1)
+            text, kinds = (
+                self.pick(list(self.definitions.items()))
+                if self.definitions and self.maybe(0.6)
+                else self.subquery(depth - 1)
+            )
             return f"{text} AS {alias}", [(f"{alias}.c{at}", kind) for at, kind in enumerate(kinds)]
         name = self.pick(["none", "one", "few", "few", "few", "some", "some", "some", "many", "many"])
         return f"{name}_rows AS {alias}", [(f"{alias}.{column}", kind) for column, kind in COLUMNS.items()]
@@ -174,9 +215,14 @@ class Generator:
             tests = [f"{self.aggregate(columns, 'int')} > 0"] * self.maybe(0.25) + ["COUNT(*) > 0"] * (form != "{}")
             tail += f" GROUP BY {form.format(listed)}" * bool(keys) + f" HAVING {' AND '.join(tests)}" * bool(tests)
             items = [self.aggregate(columns, kind) for kind in kinds]
-            items[1:] = [self.value(keys, kind, 1) if self.maybe() else item for item, kind in zip(items[1:], kinds[1:], strict=True)]
+            items[1:] = [
+                self.value(keys, kind, 1) if self.maybe() else item
+                for item, kind in zip(items[1:], kinds[1:], strict=True)
+            ]
         else:
-            items = [self.scalar(columns, kind) if depth and self.maybe(0.1) else self.value(columns, kind) for kind in kinds]
+            items = [
+                self.scalar(columns, kind) if depth and self.maybe(0.1) else self.value(columns, kind) for kind in kinds
+            ]
             if is_free and depth and self.maybe(0.1):
                 items, kinds = [*items, self.condition(columns, 0, depth)], [*kinds, "bool"]
             if is_free and self.maybe(0.3):
@@ -188,7 +234,9 @@ class Generator:
     def query(self, depth):
         text, kinds = self.select(depth)
         if self.maybe(0.2):
-            operator = self.pick(["UNION", "UNION ALL", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"])
+            operator = self.pick(
+                ["UNION", "UNION ALL", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"]
+            )
             text = f"({text}) {operator} ({self.select(max(depth - 1, 0), kinds)[0]})"
         if self.maybe(0.15):
             text += f" {self.total_order(kinds)} LIMIT {self.pick([0, 1, 3, 10])}" + " OFFSET 2" * self.maybe(0.3)
@@ -206,4 +254,6 @@ def random_query(seed):
         prefix = f"WITH defined AS ({text}) "
     text, kinds = generator.query(generator.pick([1, 1, 2]))
     is_ordered = generator.maybe(0.3)
-    return prefix + (f"SELECT * FROM ({text}) AS result {generator.total_order(kinds)}" if is_ordered else text), is_ordered
+    return prefix + (
+        f"SELECT * FROM ({text}) AS result {generator.total_order(kinds)}" if is_ordered else text
+    ), is_ordered

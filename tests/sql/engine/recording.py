@@ -38,7 +38,9 @@ def answer(spark, query):
     moment = "analysis"
     try:
         frame = spark.sql(query)
-        schema = ", ".join(f"{own.name} {own.dataType.simpleString()}{'!' * (not own.nullable)}" for own in frame.schema)
+        schema = ", ".join(
+            f"{own.name} {own.dataType.simpleString()}{'!' * (not own.nullable)}" for own in frame.schema
+        )
         moment = "run"
         rows = list(map(_shown, frame.collect()))
     except Exception as error:
@@ -56,4 +58,6 @@ if __name__ == "__main__":
     prepare(session)
     answers = {query: known or answer(session, query) for query, known in cases()}
     lines = [line for line in PATH.read_text(encoding="utf-8").splitlines() if not line.startswith(ARROW)]
-    PATH.write_text("".join(f"{line}\n{ARROW}{answers[line]}\n" if line in answers else f"{line}\n" for line in lines), "utf-8")
+    PATH.write_text(
+        "".join(f"{line}\n{ARROW}{answers[line]}\n" if line in answers else f"{line}\n" for line in lines), "utf-8"
+    )
