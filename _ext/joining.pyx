@@ -80,20 +80,20 @@ cdef class RowsById:
 
 
 def replace_unless(Indices ids not None, Batch valid not None, Index other):
-    cdef const uint8_t* flags = <uint8_t*>valid.rows.columns.data
+    cdef const uint8_t* is_valid = <uint8_t*>valid.rows.columns.data
     cdef int64_t i
     with nogil:
         for i in range(ids.length):
-            ids.data[i] = ids.data[i] if flags[i] else other
+            ids.data[i] = ids.data[i] if is_valid[i] else other
 
 
-def true_positions(Batch flags not None):
-    cdef Indices positions = new_indices(flags.rows.length + 1)
+def true_positions(Batch tests not None):
+    cdef Indices positions = new_indices(tests.rows.length + 1)
     cdef int64_t i, count = 0
     with nogil:
-        for i in range(flags.rows.length):
+        for i in range(tests.rows.length):
             positions.data[count] = i
-            count += flags.rows.columns.data[i]
+            count += tests.rows.columns.data[i]
     positions.length = count
     return positions
 

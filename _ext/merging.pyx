@@ -13,16 +13,16 @@ ctypedef fused Number:
     double
 
 
-cdef inline void add(Number* totals, const Index* ids, int64_t only, const Number* terms, int64_t length) noexcept nogil:
+cdef inline void add(Number* totals, const Index* ids, int64_t only, const Number* terms, int64_t count) noexcept nogil:
     cdef int64_t i
     cdef Number total
     if ids:
-        for i in range(length):
+        for i in range(count):
             prefetch(totals + ids[i + AHEAD])
             totals[ids[i]] += terms[i]
     else:
         total = totals[only]
-        for i in range(length):
+        for i in range(count):
             total += terms[i]
         totals[only] = total
 
@@ -34,7 +34,9 @@ cdef inline int64_t add_high(int64_t total, int64_t term, int64_t carry) noexcep
     return out
 
 
-cdef void add_wide(Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length) noexcept nogil:
+cdef void add_wide(
+    Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length
+) noexcept nogil:
     cdef int64_t* highs = <int64_t*>held[0].data
     cdef int64_t* lows = <int64_t*>held[1].data
     cdef const int64_t* high = <int64_t*>terms[0].data + start

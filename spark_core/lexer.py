@@ -73,7 +73,7 @@ class Tokens:
             elif kind == "symbol":
                 depth += (value in "([") - (value in ")]")
                 if depth > MAX_NESTING:
-                    self._refuse(
+                    raise self._refusal(
                         f"Brackets are nested more than {MAX_NESTING} deep.", start, "FAILED_TO_PARSE_TOO_COMPLEX"
                     )
             elif kind == "number":
@@ -102,10 +102,10 @@ class Tokens:
             depth += 1 if edge[0] == "/*" else -1
             if not depth:
                 return edge.end()
-        self._refuse("This comment is never closed.", start, "UNCLOSED_BRACKETED_COMMENT")
+        raise self._refusal("This comment is never closed.", start, "UNCLOSED_BRACKETED_COMMENT")
 
-    def _refuse(self, message: str, start: int, condition: str) -> NoReturn:
-        raise ParseException(at(InQuery(self.text, start, start + 1), message), condition)
+    def _refusal(self, message: str, start: int, condition: str) -> ParseException:
+        return ParseException(at(InQuery(self.text, start, start + 1), message), condition)
 
     def move_to(self, position: int) -> None:
         self.position, self.word = position, self.words[position]

@@ -1,4 +1,4 @@
-"""Runs a suite on one engine in this process. It reads a request and writes the results to the file that it is given."""
+"""Runs a suite on one engine in this process. The file that it is given has the request, and gets the results."""
 
 import gc
 import pickle

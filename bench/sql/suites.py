@@ -28,7 +28,7 @@ def tables(suite, scale):
 
 
 def statements(suite, number):
-    """A query is one or more statements. A view that it makes becomes a WITH clause, since not every engine has views."""
+    """A query is one or more statements. A view that it makes becomes a WITH clause, which all engines have."""
     home = Path(importlib.util.find_spec("pysail").origin).parent / "data" / suite / "queries"
     text = re.sub(r"--.*", "", (home / f"q{number}.sql").read_text(encoding="utf-8"))
     parts = [part.strip() for part in text.split(";") if part.strip() and not part.strip().startswith("drop view")]

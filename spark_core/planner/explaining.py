@@ -93,7 +93,8 @@ class _Printer:
 
     def with_costs(self, plan: p.Plan) -> Line:
         estimator = self._query.estimator
-        cost = f", Statistics(sizeInBytes={estimator.nbytes(plan, plan.provides):,.0f} B, rowCount={estimator.rows(plan):,.0f})"
+        size, rows = estimator.nbytes(plan, plan.provides), estimator.rows(plan)
+        cost = f", Statistics(sizeInBytes={size:,.0f} B, rowCount={rows:,.0f})"
         return Line(type(plan).__name__, _details(plan) + cost, self._below(plan, self.with_costs))
 
     def physical(self, plan: p.Plan) -> Line:
@@ -131,10 +132,8 @@ class _Printer:
             [key for own in plan.conditions if (key := as_key(own, plan.left.provides, plan.right.provides))],
         )
         first = first_side(plan, ((), ()), query.estimator)
-        fitting = [
-            at for at in (first, 1 - first)
-            if query.estimator.nbytes(plan.children[at], plan.children[at].provides) <= broadcast_limit(plan, at, query.stages)
-        ]  # fmt: skip
+        sizes = [query.estimator.nbytes(side, side.provides) for side in plan.children]
+        fitting = [at for at in (first, 1 - first) if sizes[at] <= broadcast_limit(plan, at, query.stages)]
         expected = ("Broadcast", fitting[0] if fitting else 1) if fitting or not keys else ("Shuffled", 1)
         strategy, held = query.decisions.get(plan, expected)
         if strategy == "Broadcast":

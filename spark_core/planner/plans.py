@@ -142,7 +142,7 @@ class Filter(Unary):
 
 
 class Join(Plan):
-    """`kind` is "inner", "left", "full", "semi" or "anti", or a left join that takes one match for each row: "any" takes
+    """`kind` is "inner", "left", "full", "semi" or "anti", or a left join with one match for each row: "any" takes
     the first, and "single" refuses a second.
 
     The right side may read the left's values as the keys of `arguments`.
@@ -240,7 +240,7 @@ class Union(Plan):
 
 
 class Recursive(Union):
-    """The first part's rows, and then the second's for as long as it gives any. That reads its last rows as `Previous`."""
+    """The first part's rows, and then the second's while it gives any. It reads its last rows as `Previous`."""
 
     token: object
     most_levels: int

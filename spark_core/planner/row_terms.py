@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Aggregated(Term):
     """One of the few folds that all aggregate functions are made of; `physical.states` lists them.
 
-    Its first child is what a row brings, and a null brings nothing. Except for "count", that has the type of the result,
+    Its first child is what a row brings, and a null brings nothing. Except for "count", that has the result's type,
     so the same fold also merges results. Any further children are the values that must be distinct.
     """
 
@@ -120,7 +120,7 @@ class Subquery(Term):
         term.kind, term.plan, term.columns, term.parameters = kind, plan, columns, parameters
         return term
 
-    def with_children(self, children: tuple[Term, ...]) -> Term:
+    def with_children(self, children: tuple[Term, ...]) -> Subquery:
         return Subquery(self.kind, self.plan, self.columns, self.parameters, children, self.type, self.nullable)
 
 

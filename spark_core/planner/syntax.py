@@ -88,6 +88,7 @@ class Call(Expression):
     within: tuple[Order, ...] = ()
     named: tuple[tuple[str, Expression], ...] = ()
     function: Function | None = None
+    is_row: bool = False  # a struct written as `(a, b)`
 
 
 class Cast(Expression):

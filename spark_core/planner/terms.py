@@ -30,7 +30,7 @@ class Term:
     def _intern(
         cls, kind: DataType, nullable: bool, children: tuple[Term, ...], key: Hashable, traits: int = 0
     ) -> Self:
-        identity = cls, kind, nullable, children, key
+        identity: Any = cls, kind, nullable, children, key
         term: Self | None = _interned.get(identity)
         if term is None:
             term, reads = object.__new__(cls), _NO_ATTRIBUTES

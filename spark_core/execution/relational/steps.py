@@ -156,7 +156,7 @@ class OneRow(Step):
 
 
 class ExpandKeys(Step):
-    """Repeats each (keys, value) for each grouping set: with None for the keys outside it, and its number as the last."""
+    """Repeats each (keys, value) for each grouping set: the keys outside it are None, and the last is its number."""
 
     def __init__(self, sets: tuple[tuple[bool, ...], ...], shape: Shape) -> None:
         self._sets, self.output = sets, shape

@@ -14,4 +14,4 @@ __all__ = ["Catalog", "Output", "Relation", "analyze"]
 
 def analyze(query: s.Query, catalog: Catalog, parameters: Mapping[str | int, s.Expression] | None = None) -> Relation:
     with deep_recursion:
-        return Analysis(catalog, catalog.settings, parameters or {}, {}).relation(query)
+        return Analysis(catalog, catalog.settings, parameters or {}, {}, {}).relation(query)

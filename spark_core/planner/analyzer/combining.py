@@ -17,6 +17,7 @@ from ..functions.nested import field_of, struct_of_terms
 from ..functions.registry import Call
 from ..terms import FALSE, TRUE, Attribute, Literal, Term
 from .context import Analysis, analyzes, mistake
+from .expressions import refuse_maps
 from .scopes import Output, Relation, new_output, quoted
 
 Side = tuple[p.Plan, list[Term]]
@@ -43,7 +44,8 @@ def _widened(
     for name, first, second in zip(names, sides[0][1], sides[1][1], strict=True):
         kinds.append(kind := common_type([first.type, second.type], analysis.settings))
         if kind is None:
-            message = f"{quoted([name])} is {first.type.simpleString()} on one side and {second.type.simpleString()} on the other."
+            both = f"{first.type.simpleString()} on one side and {second.type.simpleString()} on the other"
+            message = f"{quoted([name])} is {both}."
             raise mistake(place, message, "INCOMPATIBLE_COLUMN_TYPE")
     return [
         _named_attributes(
@@ -80,9 +82,10 @@ def _by_name(
         ):
             fields = _by_name(_fields(first), _fields(second), query, analysis)
             names = [field[0] for field in fields]
-            first = _rebuilt(first, struct_of_terms([field[1] for field in fields], names))
-            second = _rebuilt(second, struct_of_terms([field[2] for field in fields], names))
-        pairs.append((name, first, second))
+            _, lefts, rights = zip(*fields, strict=True)
+            pairs.append((name, _rebuilt(first, lefts, names), _rebuilt(second, rights, names)))
+        else:
+            pairs.append((name, first, second))
     if others and not query.allows_missing:
         raise mistake(query.place, f"The first side has no {quoted([next(iter(others))])}.", "NUM_COLUMNS_MISMATCH")
     return pairs + [(name, Literal(None, term.type), term) for name, term in others.values()]
@@ -93,7 +96,8 @@ def _fields(struct: Term) -> list[tuple[str, Term]]:
     return [(name, field_of(struct, position)) for position, name in enumerate(struct.type.names)]
 
 
-def _rebuilt(old: Term, new: Term) -> Term:
+def _rebuilt(old: Term, fields: Sequence[Term], names: Sequence[str]) -> Term:
+    new = struct_of_terms(fields, names)
     return case(is_null(old), Literal(None, new.type), new) if old.nullable else new
 
 
@@ -142,6 +146,14 @@ def set_operation(query: s.SetOperation, analysis: Analysis) -> Relation:
         (plan, attributes), others = sides[0], p.Rename(sides[1][0], {own.fresh(): own for own in sides[1][1]})
         conditions = tuple([null_safe_equal(a, b) for a, b in zip(attributes, others.names, strict=True)])
         plan = p.Join(plan, others, "semi" if query.kind == "intersect" else "anti", conditions)
+    if query.kind != "union":
+        refuse_maps(attributes, query.place)
+    if query.kind == "intersect":
+        narrowed = [
+            Attribute(a.name, a.type, b.nullable and c.nullable)
+            for a, b, c in zip(attributes, sides[0][1], sides[1][1], strict=True)
+        ]
+        plan, attributes = p.Rename(plan, dict(zip(narrowed, attributes, strict=True))), narrowed
     columns = [
         Output(own.name, new, own.identity, (), own.metadata)
         for own, new in zip(left.columns, attributes, strict=False)
@@ -187,7 +199,7 @@ def _recursive(definition: s.Definition, union: s.SetOperation, analysis: Analys
         for old, new in zip(anchor.attributes, step.attributes, strict=True)
     ]
     plan, attributes = _named_attributes((step.plan, terms), names)
-    columns = {
+    columns: dict[Attribute, tuple[Attribute, ...]] = {
         old.fresh(old.nullable or new.nullable): (old, new)
         for old, new in zip(anchor.attributes, attributes, strict=True)
     }

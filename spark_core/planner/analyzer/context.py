@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from spark_core.datatypes import DataType
 from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 from spark_core.sqlsettings import SqlSettings
@@ -66,6 +67,7 @@ class Analysis(Record):
     settings: SqlSettings
     parameters: Mapping[str | int, s.Expression]
     definitions: Mapping[str, Callable[[], Relation]]  # of WITH, by folded name
+    given_types: dict[s.Expression, list[DataType]]  # of the arguments of each call so far, for naming it
     outer: Correlation | None = None
 
     def relation(self, query: s.Query) -> Relation:

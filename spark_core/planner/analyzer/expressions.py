@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from spark_core import datatypes as t
@@ -13,6 +14,7 @@ from ..functions import all_functions, find_function
 from ..functions.aggregation import restricted
 from ..functions.casts import cast
 from ..functions.coercion import coerce, constant_value, is_orderable
+from ..functions.kinds import contains
 from ..functions.nested import extract
 from ..functions.registry import Call, Function
 from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Lambda, Literal, SortKey, Term
@@ -44,6 +46,12 @@ def refuse(term: Term, traits: int, where: str, place: Place, condition: str | N
     return term
 
 
+def refuse_maps(columns: Iterable[Term], place: Place) -> None:
+    if any(contains(column.type, t.MapType) for column in columns):
+        message = "Rows that hold a map cannot be compared. Use map_entries or to_json of it."
+        raise mistake(place, message, "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE")
+
+
 def resolve(expression: s.Expression, scope: Scope) -> Term:
     match expression:
         case s.Name() | s.Bound():
@@ -61,6 +69,7 @@ def resolve(expression: s.Expression, scope: Scope) -> Term:
             return cast(value, expression.type, scope.analysis.settings, expression.place, is_try=expression.is_try)
         case s.Item():
             base, key = resolve(expression.base, scope), resolve(expression.key, scope)
+            scope.analysis.given_types[expression] = [base.type]
             return extract(base, key, Call("[]", (base, key), scope.analysis.settings, expression.place))
         case s.TypedText():
             return _typed_literal(expression, scope)
@@ -151,6 +160,7 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
     arguments = [resolve(value, scope) for value in values]
     for argument in arguments:
         refuse(argument, GENERATOR, "another expression", call.place, "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS")
+    scope.analysis.given_types[call] = [argument.type for argument in arguments]
     named = {name.lower(): resolve(value, scope) for name, value in call.named}
     if call.ignores_nulls is not None:
         named["ignore nulls"] = Literal(call.ignores_nulls, t.BOOLEAN)
@@ -176,7 +186,7 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
         if not function.is_aggregate:
             message = f"{call.name} is no aggregate, so it takes no DISTINCT or FILTER."
             raise bound.error(message, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX")
-        only = call.filter and condition_of(call.filter, scope, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN")
+        only = condition_of(call.filter, scope, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN") if call.filter else None
         term = restricted(term, only, arguments if call.is_distinct else ())
     return term
 
@@ -192,7 +202,7 @@ def _call(call: s.Call, scope: Scope) -> Term:
     for fold in (own for own in term.walk() if own.traits & AGGREGATE and hasattr(own, "how")):
         for child in fold.children:
             refuse(child, AGGREGATE, "another aggregate", call.place, "NESTED_AGGREGATE_FUNCTION")
-            refuse(child, WINDOW, "an aggregate", call.place, "_LEGACY_ERROR_TEMP_1032")
+            refuse(child, WINDOW, "an aggregate", call.place, "_LEGACY_ERROR_TEMP_1031")
     outer = scope.analysis.outer
     if outer and term.reads and term.reads <= set(outer.parameters.values()):
         raise PySparkNotImplementedError(

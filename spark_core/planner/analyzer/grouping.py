@@ -26,7 +26,7 @@ class Grouper:
         self.keys = {
             key: Attribute(getattr(key, "name", "key"), key.type, key.nullable or sets is not None) for key in keys
         }
-        self.sets = sets and [{keys[position] for position in members} for members in sets]
+        self.sets = [{keys[position] for position in members} for members in sets or ()]
         self._set_number = Attribute("grouping_set", t.LONG, False)
         self._known = dict(self.keys)
         for term, attribute in (source.defined or {}).items():
@@ -43,6 +43,9 @@ class Grouper:
         def lifted(term: Term) -> Term | None:
             if term in self._known and not term.is_constant:
                 return self._known[term]
+            commutes = type(term) is Apply and term.operation.name in ("+", "*", "=") and term.reads
+            if commutes and (swapped := self._known.get(term.with_children(term.children[::-1]))):
+                return swapped
             if type(term) is Aggregated:
                 return self.folds.get(term) or self.folds.setdefault(
                     term, Attribute(term.how, term.type, term.nullable)
@@ -77,7 +80,7 @@ class Grouper:
         plan, terms = attach_subqueries(self.source.plan, [*self.keys, *self.folds])
         keys = dict(zip(self.keys.values(), terms, strict=False))
         folds = dict(zip(self.folds.values(), terms[len(keys) :], strict=True))
-        sets = self.sets and tuple([(*[key in members for key in self.keys], True) for members in self.sets])
+        sets = tuple([(*[key in members for key in self.keys], True) for members in self.sets])
         if sets:
             keys[self._set_number] = Literal(0, t.LONG)
         return p.Aggregate(plan, keys, folds, sets or None)  # type: ignore[arg-type]

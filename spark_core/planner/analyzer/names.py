@@ -15,7 +15,12 @@ from .scopes import Scope
 from .stars import expand_arguments
 
 _VARIABLE = "namedlambdavariable()"
-_KEYWORDS = {t.DateType: "DATE", t.TimestampType: "TIMESTAMP", t.TimestampNTZType: "TIMESTAMP_NTZ", t.TimeType: "TIME"}
+_KEYWORDS: dict[type, str] = {
+    t.DateType: "DATE",
+    t.TimestampType: "TIMESTAMP",
+    t.TimestampNTZType: "TIMESTAMP_NTZ",
+    t.TimeType: "TIME",
+}
 _RANKS = ("rank", "dense_rank", "percent_rank", "row_number", "ntile", "cume_dist")
 
 
@@ -78,15 +83,15 @@ class _Namer:
                 )
             case s.Parameter():
                 return self.text(self.scope.analysis.parameters[expression.key])
+            case s.Cast(type=t.ArrayType() | t.MapType() | t.StructType()):
+                return self.text(expression.value)
             case s.Cast():
                 return (
                     f"{'TRY_' * expression.is_try}CAST({self.text(expression.value)} AS {t.sql_name(expression.type)})"
                 )
             case s.Item():
-                from .expressions import resolve
-
                 base, key = self.text(expression.base), self.text(expression.key)
-                kind = t.StructType() if self.variables else resolve(expression.base, self.scope).type
+                (kind,) = self.scope.analysis.given_types[expression]
                 is_field = own_name(expression) is not None and not isinstance(kind, t.MapType)
                 return f"{base}.{key}" if is_field else f"{base}[{key}]"
             case s.Alias():
@@ -113,7 +118,14 @@ class _Namer:
         arguments = [self.text(argument) for argument in given]
         if call.is_distinct and arguments:
             arguments[0] = f"DISTINCT {arguments[0]}"
-        text = (function.display if function else as_written)(call.name, arguments)
+        types = self.scope.analysis.given_types.get(call)
+        typed = function and function.display_typed and types and function.display_typed(call.name, arguments, types)
+        if call.is_row:
+            fields = [own_name(own) or f"col{at}" for at, own in enumerate(given, 1)]
+            return as_written("named_struct", [part for pair in zip(fields, arguments, strict=True) for part in pair])
+        text = typed or (function.display if function else as_written)(call.name, arguments)
+        if call.ignores_nulls and call.name == "nth_value":
+            text += " ignore nulls"
         if call.within:
             keys = [self.text(order.value) + " DESC" * (not order.ascending) for order in call.within]
             text += f" WITHIN GROUP (ORDER BY {', '.join(keys)})"

@@ -15,7 +15,7 @@ from ..functions.comparisons import at_most, less
 from ..functions.registry import Call
 from ..terms import AGGREGATE, GENERATOR, WINDOW, Attribute, Literal, SortKey, Term
 from .context import Analysis, analyzes, mistake
-from .expressions import condition_of, constant_of, place_of, refuse, resolve, sort_key
+from .expressions import condition_of, constant_of, place_of, refuse, refuse_maps, resolve, sort_key
 from .grouping import Grouper, lift_late
 from .scopes import Relation, Scope, unresolved
 from .selects import Item, project
@@ -31,7 +31,7 @@ _JOIN_HINTS = {
 def _reaching_below(relation: Relation, analysis: Analysis) -> Scope:
     levels = tuple(relation.levels())
     grouper = next((level.grouper for level in levels if level.grouper), None)
-    return Scope(analysis, levels, for_aggregates=grouper and Scope(analysis, (grouper.source, *levels)))
+    return Scope(analysis, levels, for_aggregates=Scope(analysis, (grouper.source, *levels)) if grouper else None)
 
 
 @analyzes(s.Filter)
@@ -39,7 +39,7 @@ def filter_rows(query: s.Filter, analysis: Analysis) -> Relation:
     source, place = analysis.relation(query.child), place_of(query.condition)
     plan, (condition,) = lift_late(source, [condition_of(query.condition, _reaching_below(source, analysis))], place)
     refuse(condition, AGGREGATE, "WHERE; HAVING filters groups", place, "INVALID_WHERE_CONDITION")
-    refuse(condition, WINDOW, "a filter; select it as a column first", place, "_LEGACY_ERROR_TEMP_1034")
+    refuse(condition, WINDOW, "a filter; select it as a column first", place, "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE")
     return source.over(filter_by(plan, refuse(condition, GENERATOR, "a filter", place)))
 
 
@@ -77,13 +77,14 @@ def sort(query: s.Sort, analysis: Analysis) -> Relation:
 def limit(query: s.Limit, analysis: Analysis) -> Relation:
     def rows(count: s.Expression, clause: str) -> int:
         family = "INVALID_LIMIT_LIKE_EXPRESSION"
-        value: int = constant_of(count, Scope(analysis, ()), t.IntegerType, clause, family)
+        value: int = constant_of(count, Scope(analysis, (source,)), t.IntegerType, clause, family)
         if value < 0:
             raise mistake(place_of(count), f"{clause} cannot be {value}.", f"{family}.IS_NEGATIVE")
         return value
 
     source = analysis.relation(query.child)
-    count, offset = query.count and rows(query.count, "LIMIT"), rows(query.offset, "OFFSET") if query.offset else 0
+    count = rows(query.count, "LIMIT") if query.count else None
+    offset = rows(query.offset, "OFFSET") if query.offset else 0
     return source.over(p.Limit(source.plan, count, offset))
 
 
@@ -96,6 +97,7 @@ def distinct(query: s.Distinct, analysis: Analysis) -> Relation:
         if not matches:
             raise unresolved([name], source.columns, None)
         keys += matches
+    refuse_maps(keys, None)
     grouper = Grouper(source, keys or [Literal(0, t.INTEGER)])
     terms = [grouper.lift(own if own in grouper.keys else first_of(own), None) for own in source.attributes]
     items = [Item(term, (own.name,), own) for term, own in zip(terms, source.columns, strict=True)]

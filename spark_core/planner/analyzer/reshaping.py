@@ -34,6 +34,8 @@ def pivot(query: s.Pivot, analysis: Analysis) -> Relation:
     keys = [resolved(own) for own in source.columns if own.attribute not in read] if query.keys is None else query.keys
     items = [resolve_item(key, scope) for key in expand_all(keys, scope)]
     grouper = Grouper(source, [item.term for item in items])
+    # Where there is no row, Spark gives null and not 0, but only if all aggregates have these types.
+    gives_null = all(isinstance(own.term.type, t.NumericType | t.BooleanType) for own in aggregates)
     for written in query.values:
         value = resolve(written, scope)
         if not value.is_constant:
@@ -42,7 +44,7 @@ def pivot(query: s.Pivot, analysis: Analysis) -> Relation:
         is_chosen = null_safe_equal(column, cast(value, column.type, settings, place_of(written)))
         for aggregate in aggregates:
             term = restricted(aggregate.term, is_chosen, ())
-            if isinstance(term.type, t.NumericType | t.BooleanType):  # Spark gives null, not 0, where there is no row
+            if gives_null:
                 term = case(less(Literal(0, t.LONG), count_where(is_chosen)), term, Literal(None, term.type))
             suffix = f"_{aggregate.names[0]}" if len(aggregates) > 1 else ""
             items.append(Item(term, (f"{'null' if label is None else label}{suffix}",)))

@@ -138,7 +138,7 @@ class Scope(Record):
             name = fold(parts[length])
             for columns in (relation.by_name.get(name.lower(), ()), relation.hidden):
                 matches = [c for c in columns if fold(c.name) == name and self.qualifies(parts[:length], c)]
-                if len({column.attribute for column in matches}) > 1:
+                if len({(column.identity, column.attribute) for column in matches}) > 1:
                     options = ", ".join(quoted((*column.qualifier, column.name)) for column in matches)
                     raise mistake(place, f"{quoted(parts)} could be any of {options}.", "AMBIGUOUS_REFERENCE")
                 if matches:

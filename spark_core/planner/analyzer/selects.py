@@ -13,12 +13,12 @@ from .. import syntax as s
 from ..row_terms import Generator
 from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Term
 from .context import Analysis, analyzes, mistake
-from .expressions import condition_of, place_of, refuse, resolve, resolve_column
+from .expressions import condition_of, identifier, place_of, refuse, resolve, resolve_column
 from .grouping import Grouper
 from .names import column_name
 from .scopes import Output, Relation, Scope, new_output, quoted, scope_of
 from .stars import expand_all
-from .subqueries import attach_subqueries, filter_by
+from .subqueries import attach_subqueries, filter_by, never_unknown
 from .windows import attach_windows
 
 ONE_ROW = Relation(p.OneRow(), ())
@@ -35,6 +35,8 @@ class Item(NamedTuple):
 
 def resolve_item(expression: s.Expression, scope: Scope) -> Item:
     place = place_of(expression)
+    if isinstance(expression, s.Call) and expression.name == "identifier" and len(expression.arguments) == 1:
+        expression = s.Name(identifier(expression.arguments[0], scope), place)
     if isinstance(expression, s.Alias):
         item = (
             resolve_item(expression.value, scope)
@@ -69,7 +71,7 @@ def generate(plan: p.Plan, generator: Generator, names: Sequence[str], place: Pl
 def project(plan: p.Plan, items: Sequence[Item]) -> tuple[p.Plan, list[Output], dict[Term, Attribute]]:
     """Gives the plan, its columns, and the attribute of each term that had to be computed."""
     if any(item.term.traits & _NEEDS_A_NODE for item in items):
-        plan, terms = attach_windows(*attach_subqueries(plan, [item.term for item in items]))
+        plan, terms = attach_windows(*attach_subqueries(plan, [never_unknown(item.term) for item in items]))
         given, items = zip(items, terms, strict=True), []
         for item, term in given:
             if type(term) is Generator:
@@ -121,9 +123,10 @@ def select(query: s.Select, analysis: Analysis) -> Relation:
     if query.grouping or query.having or any(item.term.traits & AGGREGATE for item in items):
         grouping = query.grouping or s.Grouping(())
         keys = _group_keys(grouping, items, scope)
-        grouper = Grouper(source, keys, grouping.sets)
+        grouper = Grouper(source, keys, None if grouping.sets == ((),) else grouping.sets)
         having = query.having and _having(query.having, grouper, scope)
-        items = [item._replace(term=grouper.lift(item.term, item.place)) for item in items]
+        ungrouped = "UNRESOLVED_ALL_IN_GROUP_BY" if grouping.keys is None and not keys else None
+        items = [item._replace(term=grouper.lift(item.term, item.place, ungrouped)) for item in items]
         qualify = qualify and grouper.lift(qualify, None)
         plan = filter_by(grouper.build(), having) if having else grouper.build()
     if qualify:

@@ -11,10 +11,10 @@ from .. import syntax as s
 from ..functions.aggregation import count_where
 from ..functions.coercion import coerce, common_type
 from ..functions.comparisons import equal
-from ..functions.logic import case, conjunction, disjunction, is_not_null, is_null, negation
+from ..functions.logic import COALESCE, case, conjunction, disjunction, is_not_null, is_null, negation
 from ..logic import conjuncts, negated
 from ..row_terms import Subquery
-from ..terms import FALSE, SUBQUERY, TRUE, Attribute, Literal, Term, rewrite, substitute
+from ..terms import FALSE, SUBQUERY, TRUE, Apply, Attribute, Literal, Term, rewrite, substitute
 from .context import Correlation, mistake
 from .expressions import resolve
 from .scopes import Scope
@@ -117,6 +117,18 @@ def attach_subqueries(plan: p.Plan, terms: Iterable[Term]) -> tuple[p.Plan, list
 
     terms = [rewrite(term, attached) if term.traits & SUBQUERY else term for term in terms]
     return plan, terms
+
+
+def never_unknown(term: Term) -> Term:
+    """In a selected value, Spark's IN and NOT IN of a subquery are false where SQL's are null."""
+
+    def settled(own: Term) -> Term | None:
+        test = negated(own) or own
+        if type(test) is Subquery and test.kind == "in" and test.nullable:
+            return Apply(COALESCE, (own, FALSE), t.BOOLEAN, nullable=True)
+        return None if own.traits & SUBQUERY else own
+
+    return rewrite(term, settled)
 
 
 def filter_by(plan: p.Plan, condition: Term) -> p.Plan:

@@ -11,6 +11,7 @@ from spark_core.sources.tables import Table
 
 from .. import plans as p
 from .. import syntax as s
+from ..functions import find_function
 from ..functions.coercion import coerce, common_type, constant_value
 from ..row_terms import Generator
 from ..terms import AGGREGATE, GENERATOR, WINDOW, Attribute, Term
@@ -102,6 +103,6 @@ def table_call(query: s.TableCall, analysis: Analysis) -> Relation:
         if numbers[2:3] == [0]:
             raise mistake(call.place, "The step of a range cannot be 0.", "FAILED_FUNCTION_CALL")
         return scan_of(RangeTable(range(*numbers[:3]), numbers[3] if len(numbers) > 3 else None))
-    if call.name == "range" or type(resolve(call, scope)) is not Generator:
+    if not find_function(call.name) or type(resolve(call, scope)) is not Generator:
         raise mistake(call.place, f"This call of {call.name} gives no table.", "UNRESOLVABLE_TABLE_VALUED_FUNCTION")
     return analysis.relation(s.Select(None, (call,)))

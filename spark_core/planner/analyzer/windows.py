@@ -52,7 +52,8 @@ def _edge(
         offset = coerce(offset, t.INTEGER, call.settings)
     elif isinstance(offset.type, t.NumericType) or isinstance(key.type, t.NumericType | t.StringType | t.BooleanType):
         message = f"A range over {key.type.simpleString()} takes no offset of {offset.type.simpleString()}."
-        raise call.error(message, "DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE")
+        problem = "SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE" if key.type == t.STRING else "RANGE_FRAME_INVALID_TYPE"
+        raise call.error(message, f"DATATYPE_MISMATCH.{problem}")
     if isinstance(key.type, t.IntegralType):  # so that an edge past the type's range is no overflow
         key = coerce(key, t.LONG, call.settings)
     moved = call.to("+" if order[0].ascending else "-", key, offset)

@@ -1,4 +1,4 @@
-"""What aggregate functions are made of. Each is a scalar term over a few folds, which are shared where they are equal."""
+"""What aggregate functions are made of. Each is a scalar term over a few folds, and equal folds run once."""
 
 from __future__ import annotations
 
@@ -92,12 +92,11 @@ def first_of(value: Term, how: str = "first", ignores_nulls: bool = False) -> Te
 
 
 def best_by(key: Term, value: Term, is_greatest: bool) -> Term:
-    """The value of the last row that has the best key."""
+    """The value of the last row that has the best key; of the first, if the key is the value."""
     columns = Struct(sort_key(Zeros(shape_for(key.type)), key.type, True, True))
     ranked = Apply(_RANKED, (key, value), Opaque(columns.shape, optional(shape_for(value.type))), nullable=True)
-    return unboxed(
-        Aggregated("greatest_by" if is_greatest else "least_by", (ranked,), ranked.type, True), value.type, 1
-    )
+    how = f"{'first' if key is value else 'last'}_{'greatest' if is_greatest else 'least'}"
+    return unboxed(Aggregated(how, (ranked,), ranked.type, True), value.type, 1)
 
 
 def list_of_values(value: Term) -> Aggregated:

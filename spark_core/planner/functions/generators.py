@@ -71,7 +71,7 @@ def _stack(call: Call, _: Term, *values: Term) -> Term:
     if rows is None or rows < 1:
         raise mismatch(call, "VALUE_OUT_OF_RANGE", f"needs a number of rows above 0, not {rows}")
     width = -(-len(values) // rows)
-    columns = []
+    columns: list[list[Term]] = []
     for cells in (values[position::width] for position in range(width)):
         kinds = list(dict.fromkeys(cell.type for cell in cells if cell.type is not t.NULL)) or [t.NULL]
         if any(kind.simpleString() != kinds[0].simpleString() for kind in kinds):

@@ -71,7 +71,7 @@ def _covariance(call: Call, count: Term, _y: Term, _x: Term, xy: Term, *_: Term)
 
 @_of_pairs("corr")
 def _correlation(call: Call, count: Term, _y: Term, _x: Term, xy: Term, yy: Term, xx: Term) -> Term:
-    return where(less(_ONE, count), call.to("/", xy, call.to("sqrt", call.to("*", xx, yy))))
+    return where(less(_ONE, count), _ratio(xy, call.to("sqrt", call.to("*", xx, yy))))
 
 
 @_of_pairs("regr_sxy regr_syy regr_sxx")

@@ -156,7 +156,7 @@ class Estimator:
                 continue
             a, b = self.origin(key[0]), self.origin(key[1])
             if min(left, right) <= 1 and not (a and b):
-                domains[key] = self.distinct(key[left <= 1], max(left, right))
+                domains[key] = self.distinct(key[1] if left <= 1 else key[0], max(left, right))
                 continue
             a, b = a or Origin(lefts, left), b or Origin(rights, right)
             # Keys of the same two tables are seldom independent: together they tell no more apart than there are rows.

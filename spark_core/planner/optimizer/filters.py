@@ -89,7 +89,7 @@ def _through_join(join: p.Join, conditions: list[Term]) -> p.Plan:
         join = p.Join(join.right, join.left, "left", join.conditions)
     if join.kind == "left" and is_rejected(join.right):
         join = join.but(kind="inner")
-    own, left, right = _normalized(join.conditions), [], []
+    own, left, right = _normalized(join.conditions), list[Term](), list[Term]()
     if join.kind == "inner":
         own, conditions = _normalized((*own, *conditions)), []
     if join.kind != "full":
@@ -116,7 +116,7 @@ def _inlining(definitions: Mapping[Attribute, Term]) -> Callable[[Term], Term]:
 def _through_extend(plan: p.Extend, conditions: list[Term]) -> p.Plan:
     if not conditions or any(term.traits & NONDETERMINISTIC for term in plan.definitions.values()):
         return p.filtered(plan.map_children(push_filters), conditions)
-    inline, pushed, kept = _inlining(plan.definitions), [], []
+    inline, pushed, kept = _inlining(plan.definitions), list[Term](), list[Term]()
     for condition in conditions:
         new = inline(condition)
         # A user's function is not called twice, and what may raise stays behind the conditions that guard it.

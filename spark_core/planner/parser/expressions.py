@@ -137,7 +137,7 @@ class ExpressionParser(LiteralParser):
         elif self.accept("IN"):
             items = self.bracketed(self._argument)
             if len(items) == 1 and isinstance(items[0], s.Subquery) and items[0].kind == "scalar":
-                values = left.arguments if isinstance(left, s.Call) and left.name == "struct" else (left,)
+                values = left.arguments if isinstance(left, s.Call) and left.is_row else (left,)
                 result = s.Subquery("in", items[0].query, values, self.place(first))
             else:
                 result = call("in", left, *items) if items else self.fail("a value")
@@ -206,7 +206,7 @@ class ExpressionParser(LiteralParser):
             return s.Lambda(tuple(names), self.expression())
         if not items:
             self.fail("an expression")
-        return items[0] if len(items) == 1 else s.Call("struct", items, self.place(first))
+        return items[0] if len(items) == 1 else s.Call("struct", items, self.place(first), is_row=True)
 
     def _argument(self) -> s.Expression:
         first = self.position
@@ -253,7 +253,7 @@ class ExpressionParser(LiteralParser):
         self.expect(")")
         if name in _UNIT_FUNCTIONS and len(arguments) == 3 and isinstance(unit := arguments[0], s.Name):
             name, arguments[0] = _UNIT_FUNCTIONS[name], s.Value(unit.parts[0].upper(), t.STRING)
-        within, condition = (), None
+        within, condition = tuple[s.Order, ...](), None
         if self.accept("WITHIN", "GROUP", "(", "ORDER", "BY"):
             within = self.orders()
             self.expect(")")
@@ -288,7 +288,7 @@ class ExpressionParser(LiteralParser):
             arguments.append(self.value())
         elif name in ("trim", "substring", "substr", "position", "overlay") and self._has_keyword():
             side = self.accept_any(("BOTH", "LEADING", "TRAILING")) if name == "trim" else None
-            name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(side or "", name)
+            name = {"LEADING": "ltrim", "TRAILING": "rtrim", "position": "locate"}.get(side or name, name)
             arguments = [] if self.word == "FROM" else [self.value()]
             while self.accept_any(("FROM", "FOR", "IN", "PLACING", ",")):
                 arguments.append(self.value())

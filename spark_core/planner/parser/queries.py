@@ -125,8 +125,8 @@ class QueryParser(ExpressionParser):
         keys: list[s.Expression] = []
 
         def members() -> tuple[int, ...]:
-            found = () if self.accept("(", ")") else (self.expression(),)
-            if found and isinstance(found[0], s.Call) and found[0].name == "struct":
+            found: tuple[s.Expression, ...] = () if self.accept("(", ")") else (self.expression(),)
+            if found and isinstance(found[0], s.Call) and found[0].is_row:
                 found = found[0].arguments
             keys.extend(found)
             return tuple(range(len(keys) - len(found), len(keys)))
@@ -141,7 +141,7 @@ class QueryParser(ExpressionParser):
                 return [one for some in self.bracketed(sets) for one in some]
             return (rollup if self.take().upper() == "ROLLUP" else cube)(self.bracketed(members))
 
-        is_plain, factors = True, []
+        is_plain, factors = True, list[list[tuple[int, ...]]]()
         while not factors or self.accept(","):
             if has_sets():
                 is_plain = False

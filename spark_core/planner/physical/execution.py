@@ -188,9 +188,9 @@ class Execution:
             )
 
         rounds = [rows_of(0)]
-        while rounds[-1].count and (enough := enough - rounds[-1].count) > 0:
+        while rounds[-1].length and (enough := enough - rounds[-1].length) > 0:
             if 0 <= plan.most_levels < len(rounds):
-                message = f"The recursion has not ended after {plan.most_levels} rounds; spark.sql.cteRecursionLevelLimit allows more."
+                message = f"The recursion is past {plan.most_levels} rounds. See spark.sql.cteRecursionLevelLimit."
                 raise SparkRuntimeException(message, "RECURSION_LEVEL_LIMIT_EXCEEDED")
             self._previous[plan.token] = rounds[-1].rows
             rounds.append(rows_of(1))

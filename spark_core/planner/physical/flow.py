@@ -1,4 +1,4 @@
-"""A pipeline being built. Filters and projections pile up as expressions, and become one program when rows must move."""
+"""A pipeline being built. Filters and projections pile up, and become one program when rows must move."""
 
 from __future__ import annotations
 

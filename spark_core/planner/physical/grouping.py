@@ -73,8 +73,8 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
     )
     flow.bind(plan.keys, field(flow.row, 0))
     for attribute, state in wanted.items():
-        key = flow.values.get(attribute)
-        flow.values[attribute] = results[state] if key is None else only_where(is_present(key), present(results[state]))
+        is_there = is_present(flow.values[attribute]) if attribute in plan.keys else None
+        flow.values[attribute] = results[state] if is_there is None else only_where(is_there, present(results[state]))
     return flow
 
 

@@ -1,4 +1,4 @@
-"""Joins. The side that looks smaller runs first. Its keys filter the other, and real sizes decide what is held whole."""
+"""Joins. The side that looks smaller runs first. Its keys filter the other, and real sizes decide what is held."""
 
 from __future__ import annotations
 
@@ -101,13 +101,11 @@ class _Join:
         wanted, tested = dict.fromkeys((*needed, *p.reads_of(self.afterwards))), p.reads_of(self.residual)
         pads = plan.kind == "full", plan.kind in ("left", "full", "any", "single")
         keeps = plan.kind not in ("inner", "semi"), plan.kind == "full"
-        self.sides = [
-            _Side(
-                side, [key[at] for key in keys],  # type: ignore[misc]
-                [own for own in wanted if own in side.provides], [own for own in tested if own in side.provides], pads[at], keeps[at],
-            )
-            for at, side in enumerate(plan.children)
-        ]  # fmt: skip
+        self.sides = []
+        for at, side in enumerate(plan.children):
+            outputs, read = ([own for own in some if own in side.provides] for some in (wanted, tested))
+            terms = [right if at else left for left, right, _ in keys]
+            self.sides.append(_Side(side, terms, outputs, read, pads[at], keeps[at]))
 
     def filters_for(self, at: int, filters: Sequence[KeyFilter]) -> list[KeyFilter]:
         """Those from above that hold for this side: on its own attributes, or on what its keys must equal."""
@@ -178,7 +176,7 @@ class _Join:
         if size <= stages.context._executor.budget.held_bytes:
             rows = whole(kept.segments, kept.shape, stages.batch_rows)
             filters[1 - first] += self.key_filters(first, rows)
-        if not kept.count and not self.sides[1 - first].keeps_unmatched:
+        if not kept.length and not self.sides[1 - first].keeps_unmatched:
             return self.execution.nothing([own for side in self.sides for own in side.outputs])
         other = self.open(1 - first, filters[1 - first])
         is_forced = not self.matches_nulls and (
@@ -209,7 +207,7 @@ class _Join:
 
 
 class _JoinPieces(Definition):
-    """A shuffled join in partitions of like size: stretches of small buckets, and parts of the streamed rows of a large one."""
+    """A shuffled join in partitions of like size: stretches of small buckets, and parts of a large one."""
 
     label = "JoinedRDD"
 

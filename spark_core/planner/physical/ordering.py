@@ -69,7 +69,7 @@ def limit(plan: p.Limit, flow: Flow, kept: Sequence[Attribute], stages: Stages) 
     shape, stop = flow.emit(flow.struct(kept)).shape, None if plan.count is None else plan.offset + plan.count
     if stop is not None and flow.partitions > 1 and not stages.is_small(flow):
         node, found, done = flow.then(Slice(0, stop, shape)).node, list[KeptRows](), 0
-        while done < node.partitions and sum(own.count for own in found) < stop:
+        while done < node.partitions and sum(own.length for own in found) < stop:
             wanted = range(done, min(node.partitions, max(1, 4 * done, done and done + stages.slots)))
             found.append(KeptRows(stages.run("limit", node, Keep(), wanted), shape))
             done = wanted.stop

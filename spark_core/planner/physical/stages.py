@@ -49,7 +49,7 @@ class KeptRows(NamedTuple):
         return [Segment(block) for output in self.stage.results() for block in output.blocks[0]]
 
     @property
-    def count(self) -> int:
+    def length(self) -> int:
         return sum(segment.block.rows for segment in self.segments)
 
     @property

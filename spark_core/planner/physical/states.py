@@ -21,8 +21,11 @@ _WINS_ON = {
     "last": Outcome.LESS | Outcome.EQUAL | Outcome.GREATER,
     "least": Outcome.LESS,
     "greatest": Outcome.GREATER,
-    "least_by": Outcome.LESS | Outcome.EQUAL,  # these two compare the first field of a pair
-    "greatest_by": Outcome.GREATER | Outcome.EQUAL,
+    # These compare the first field of a pair.
+    "first_least": Outcome.LESS,
+    "first_greatest": Outcome.GREATER,
+    "last_least": Outcome.LESS | Outcome.EQUAL,
+    "last_greatest": Outcome.GREATER | Outcome.EQUAL,
 }
 
 
@@ -34,12 +37,6 @@ def state_of(how: str, given: Expression) -> tuple[State, Expression]:
     if how == "add":
         return Merged(int(How.ADD_FLOATS if value.shape is FLOAT else How.ADD_INTS)), value
     if how in _WINS_ON:
-        compared = (
-            0
-            if how in ("first", "last")
-            else value.shape.children[0].width
-            if how.endswith("_by")
-            else value.shape.width
-        )
+        compared = 0 if how in ("first", "last") else value.shape.children[0].width if "_" in how else value.shape.width
         return Picked(compared, int(_WINS_ON[how])), as_optional(given)
     return Joined() if how == "concat" else Merged(int(_MERGES[how])), value

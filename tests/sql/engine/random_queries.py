@@ -224,7 +224,7 @@ class Generator:
                 self.scalar(columns, kind) if depth and self.maybe(0.1) else self.value(columns, kind) for kind in kinds
             ]
             if is_free and depth and self.maybe(0.1):
-                items, kinds = [*items, self.condition(columns, 0, depth)], [*kinds, "bool"]
+                items, kinds = [*items, f"COALESCE({self.condition(columns, 0, depth)}, FALSE)"], [*kinds, "bool"]
             if is_free and self.maybe(0.3):
                 call, kind = self.window(columns)
                 items, kinds = [*items, call], [*kinds, kind]
