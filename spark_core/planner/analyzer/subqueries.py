@@ -126,7 +126,7 @@ def never_unknown(term: Term) -> Term:
         test = negated(own) or own
         if type(test) is Subquery and test.kind == "in" and test.nullable:
             return Apply(COALESCE, (own, FALSE), t.BOOLEAN, nullable=True)
-        return None if own.traits & SUBQUERY else own
+        return None if own.traits & SUBQUERY and test is own else own
 
     return rewrite(term, settled)
 
