@@ -32,7 +32,7 @@ _HOMES = {
     "inheritable_thread_target": "util",
     "install_as_pyspark": "aliasing",
 }
-_MODULES = {*_HOMES.values(), "errors", "rddsampler", "resultiterable", "statcounter"}
+_MODULES = {*_HOMES.values(), "errors", "rddsampler", "resultiterable", "statcounter", "testing"}
 __all__ = [*_HOMES, "__version__"]  # noqa: PLE0604
 
 if TYPE_CHECKING:

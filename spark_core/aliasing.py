@@ -21,12 +21,17 @@ _PACKAGES = {
 _MOVED = {
     **{f"pyspark.core.{name}": f"spark_core.{name}" for name in ("rdd", "context", "broadcast", "files", "status")},
     **{f"pyspark.errors.exceptions{name}": "spark_core.errors" for name in ("", ".base", ".captured")},
-    "pyspark.sql.utils": "spark_core.errors",
+    **{f"pyspark.sql.classic.{name}": f"spark_core.sql.{name}" for name in ("column", "dataframe", "window")},
+    **dict.fromkeys(("pyspark.sql.functions.builtin", "pyspark.sql.pandas.functions"), "spark_core.sql.functions"),
+    "pyspark.sql.pandas.types": "spark_core.datatypes.arrow_types",
+    "pyspark.testing.utils": "spark_core.testing",
     "pyspark.cloudpickle": "cloudpickle",
 }
 # Modules that have no counterpart of ours, as the names that programs take from them.
 _STAND_INS: dict[str, dict[str, Any]] = {
     "pyspark.core": {},
+    "pyspark.sql.classic": {},
+    "pyspark.sql.pandas": {},
     "py4j": {},
     "py4j.protocol": {"Py4JError": Py4JError, "Py4JJavaError": Py4JJavaError},
     "findspark": {"init": lambda *_args, **_options: None, "find": lambda: os.path.dirname(__file__)},

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from spark_core.errors import IllegalArgumentException
+from spark_core.errors import IllegalArgumentException, PySparkNotImplementedError
 from spark_core.settings import Computed, Setting, parse_count, parse_flag, parse_size
 
 
@@ -124,6 +124,33 @@ SQL_TABLE = (
         int,
         "The most rounds of a recursive query. -1 is no limit.",
     ),
+    Setting("pivot_values", "spark.sql.pivotMaxValues", "10000", parse_count, "The most values that `pivot` finds."),
+    Setting(
+        "transpose_rows", "spark.sql.transposeMaxValues", "500", parse_count, "The most rows that `transpose` takes."
+    ),
+    Setting(
+        "eager_rows_shown",
+        "spark.sql.repl.eagerEval.enabled",
+        "false",
+        parse_flag,
+        "Whether a shell or a notebook shows a DataFrame's first rows in place of its schema.",
+    ),
+    Setting("eager_rows", "spark.sql.repl.eagerEval.maxNumRows", "20", int, "The rows that it then shows."),
+    Setting("eager_width", "spark.sql.repl.eagerEval.truncate", "20", int, "The characters that it shows of a cell."),
+    Setting(
+        "arrow_udfs",
+        "spark.sql.execution.pythonUDF.arrow.enabled",
+        "true",
+        parse_flag,
+        "Whether a `udf`'s result of another type than declared is converted or refused. With `false` it is null.",
+    ),
+    Setting(
+        "arrow_rows",
+        "spark.sql.execution.arrow.maxRecordsPerBatch",
+        "10000",
+        int,
+        "The most rows that a pandas or Arrow function is given at a time. 0 is no limit.",
+    ),
     Setting(
         "excluded_rules",
         "spark.sql.optimizer.excludedRules",
@@ -132,6 +159,44 @@ SQL_TABLE = (
         "Optimizer rules to leave out, by name and separated by commas. `*` is all of them.",
     ),
 )
+
+# Keys that would change results, with the only values that are built. So is any other `spark.sql.legacy` flag that is on.
+SQL_NOT_BUILT = {
+    **{
+        f"spark.sql.{key}": ("false",)
+        for key in (
+            "ansi.doubleQuotedIdentifiers",
+            "ansi.enforceReservedKeywords",
+            "function.concatBinaryAsString",
+            "function.eltOutputAsString",
+            "parser.escapedStringLiterals",
+            "parser.quotedRegexColumnNames",
+            "pyspark.inferNestedDictAsStruct.enabled",
+            "pyspark.legacy.inferArrayTypeFromFirstElement.enabled",
+            "pyspark.legacy.inferMapTypeFromFirstPair.enabled",
+        )
+    },
+    **{
+        f"spark.sql.{key}": ("true",)
+        for key in (
+            "execution.pyspark.binaryAsBytes",
+            "groupByOrdinal",
+            "orderByOrdinal",
+            "retainGroupColumns",
+        )
+    },
+    "spark.sql.binaryOutputStyle": ("HEX_DISCRETE",),
+    "spark.sql.globalTempDatabase": ("global_temp",),
+    "spark.sql.timestampType": ("TIMESTAMP_LTZ",),
+}
+_HARMLESS_LEGACY = ("allowNonEmptyLocationInCTAS", "createHiveTableByDefault", "allowHashOnMapType")
+
+
+def _check_built(key: str, text: str) -> None:
+    is_old_way = key.startswith("spark.sql.legacy.") and text.lower() == "true" and not key.endswith(_HARMLESS_LEGACY)
+    is_refused = key in SQL_NOT_BUILT and text.strip().lower() not in map(str.lower, SQL_NOT_BUILT[key])
+    if is_refused or (is_old_way and all(key != setting.key for setting in SQL_TABLE)):
+        raise PySparkNotImplementedError(f"{key}={text} would change the result, and spark-core does not support it.")
 
 
 class SqlSettings:
@@ -151,10 +216,19 @@ class SqlSettings:
     open_cost_bytes: int
     compression_factor: float
     recursion_levels: int
+    pivot_values: int
+    transpose_rows: int
+    eager_rows_shown: bool
+    eager_rows: int
+    eager_width: int
+    arrow_udfs: bool
+    arrow_rows: int
     excluded_rules: frozenset[str]
 
     def __init__(self, pairs: Mapping[str, str]) -> None:
         self.pairs = dict(pairs)
+        for key, text in pairs.items():
+            _check_built(key, text)
         self.__dict__.update((setting.attribute, _value(setting, pairs)) for setting in SQL_TABLE)
 
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spark_core import SparkConf, SparkContext
+from spark_core.sql import SparkSession
 
 settings.register_profile(
     "quick", max_examples=25, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -58,3 +59,11 @@ def new_context():
     yield make
     for context in made:
         context.stop()
+
+
+@pytest.fixture
+def spark(sc):
+    """A session of the test's own, with no views, settings or caches of earlier tests."""
+    SparkSession._instantiatedSession = None
+    vars(sc).pop("_sql", None)
+    return SparkSession(sc, options={"spark.sql.session.timeZone": "UTC"})

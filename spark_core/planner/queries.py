@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from spark_core.columnar import Batch
 from spark_core.context import SparkContext
@@ -20,10 +20,10 @@ from .physical.stages import Stages
 
 
 class Query:
-    """`cached` has, for each plan whose rows are kept, the node that reads them in its place."""
+    """`cached` has, for each plan whose rows are kept, the nodes that read some of its columns in its place."""
 
     def __init__(
-        self, relation: Relation, context: SparkContext, settings: SqlSettings, cached: Mapping[p.Plan, p.FromLineage]
+        self, relation: Relation, context: SparkContext, settings: SqlSettings, cached: Mapping[p.Plan, Sequence[p.FromLineage]]
     ) -> None:
         self.relation, self.stages = relation, Stages(context, settings)
         with deep_recursion:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from spark_core.datatypes import DataType
@@ -10,6 +11,7 @@ from spark_core.errors.places import Place
 from .records import Record
 
 if TYPE_CHECKING:
+    from .analyzer.context import Analysis
     from .analyzer.scopes import Output, Relation
     from .functions.registry import Function
     from .terms import Term
@@ -88,6 +90,7 @@ class Call(Expression):
     within: tuple[Order, ...] = ()
     named: tuple[tuple[str, Expression], ...] = ()
     function: Function | None = None
+    table_function: Callable[[Call, Analysis], Relation] | None = None
     is_row: bool = False  # a struct written as `(a, b)`
 
 
@@ -152,6 +155,14 @@ class Subquery(Expression):
     query: Query
     values: tuple[Expression, ...] = ()
     place: Place = None
+
+
+class TableArgument(Expression):
+    """`TABLE(query)` in the call of a table function. A `partition` of no keys is a single one."""
+
+    query: Query
+    partition: tuple[Expression, ...] | None = None
+    order: tuple[Order, ...] = ()
 
 
 class Query(Record):
@@ -295,6 +306,7 @@ class Sample(Query):
     low: float
     high: float
     seed: int | None = None
+    with_replacement: bool = False  # then each row comes `high` times on average
 
 
 PARTITIONING_HINTS = ("COALESCE", "REPARTITION", "REPARTITION_BY_RANGE", "REBALANCE")
@@ -343,3 +355,21 @@ class With(Query):
     definitions: tuple[Definition, ...]
     body: Query
     is_recursive: bool = False
+
+
+def reads_outer(query: Query) -> bool:
+    """Whether it has an `Outer` that belongs to no subquery of its own."""
+    waiting: list[Any] = [query]
+    while waiting:
+        match waiting.pop():
+            case Outer():
+                return True
+            case Subquery(values=parts) | (tuple() as parts):
+                waiting += parts
+            case Join(is_lateral=True) as join:
+                waiting += join.left, join.condition
+            case Analyzed() | Bound() | Resolved() | Value():
+                pass
+            case Expression() | Query() | Grouping() | WindowSpec() as node:
+                waiting += [getattr(node, name) for name in node.fields]
+    return False

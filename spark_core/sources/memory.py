@@ -20,8 +20,9 @@ class MemoryTable(Table):
 
     label = "rows in memory"
 
-    def __init__(self, schema: StructType, batches: Sequence[Batch], partitions: int) -> None:
-        self.schema, self.partitions = schema, partitions
+    def __init__(self, schema: StructType, batches: Sequence[Batch], partitions: int, run: int = 1) -> None:
+        """So many rows in a `run` stay together."""
+        self.schema, self.partitions, self._run = schema, partitions, run
         self.batches = [batch for batch in batches if len(batch)]
         self.rows = sum(map(len, self.batches))
         self.nbytes = sum(batch.nbytes for batch in self.batches)
@@ -44,7 +45,8 @@ class MemoryTable(Table):
         batches = [_projected(batch, columns, shape) for batch in self.batches]
         rows = int(self.rows)
         row_bytes = self.nbytes / max(rows * len(self.schema), 1) * len(columns)
-        edges = [rows * partition // count for partition in range(count + 1)]
+        runs = -(-rows // self._run)
+        edges = [runs * partition // count * self._run for partition in range(count + 1)]
         return [Batches(_between(batches, *edges[n : n + 2]), shape, row_bytes) for n in range(count)]
 
 

@@ -36,6 +36,9 @@ class Catalog(Protocol):
 
     def table_function(self, call: s.Call, analysis: Analysis) -> Relation | None: ...
 
+    def variable(self, parts: tuple[str, ...]) -> Term | None:
+        """What a name stands for if no column has it."""
+
 
 def mistake(place: Place, message: str, condition: str) -> AnalysisException:
     return AnalysisException(at(place, message), condition)

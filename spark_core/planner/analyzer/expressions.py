@@ -104,6 +104,8 @@ def resolve_column(column: s.Name | s.Bound, scope: Scope) -> Found:
     if found is None:
         if len(column.parts) == 1 and (name := column.parts[0].lower()) in _BARE:
             return Found(_call(s.Call(name.replace("__", "_"), (), column.place), scope), None, ())
+        if variable := scope.analysis.catalog.variable(column.parts):
+            return Found(variable, None, ())
         raise unresolved(column.parts, scope.columns, column.place)
     term = found.term
     for field in found.fields:

@@ -72,6 +72,8 @@ class _Namer:
                 if parts[0].lower() in self.variables:
                     return ".".join((_VARIABLE, *parts[1:]))
                 found = self.scope.find(parts, None)
+                if not found and self.scope.analysis.catalog.variable(parts):
+                    return parts[-1]
                 return ".".join(parts[-len(found.fields) - 1 :]) if found else f"{parts[-1].lower()}()"
             case s.Value():
                 return literal_text(Literal(expression.value, expression.type), self.settings)

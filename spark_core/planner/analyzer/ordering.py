@@ -118,6 +118,8 @@ def repartition(query: s.Repartition, analysis: Analysis) -> Relation:
 @analyzes(s.Sample)
 def sample(query: s.Sample, analysis: Analysis) -> Relation:
     source, call = analysis.relation(query.child), Call("sample", (), analysis.settings)
+    if query.with_replacement:
+        raise NotImplementedError("A sample with replacement is not built.")
     if not -1e-6 <= query.low <= query.high <= 1 + 1e-6:
         raise IllegalArgumentException(f"A sample's fraction lies between 0 and 1, and {query.high} does not.")
     seed = int.from_bytes(os.urandom(7)) if query.seed is None else query.seed

@@ -1,6 +1,6 @@
 """Rewrites an analyzed plan into one that can run, and runs fast."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from spark_core.sqlsettings import SqlSettings
 
@@ -19,7 +19,7 @@ from .units import in_each_unit
 
 
 def optimize(
-    plan: p.Plan, columns: Iterable[Attribute], settings: SqlSettings, cached: Mapping[p.Plan, p.FromLineage]
+    plan: p.Plan, columns: Iterable[Attribute], settings: SqlSettings, cached: Mapping[p.Plan, Sequence[p.FromLineage]]
 ) -> tuple[p.Plan, list[Attribute], Estimator]:
     """Gives the plan, what the columns have become, and what is known of its tables."""
 

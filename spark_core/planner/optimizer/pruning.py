@@ -1,6 +1,6 @@
 """Drops the columns that nothing reads, and swaps cached plans in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import plans as p
@@ -51,15 +51,15 @@ def needs_of(plan: p.Plan, needed: Iterable[Attribute]) -> list[set[Attribute]]:
     )
 
 
-def prune_columns(root: p.Plan, columns: Iterable[Attribute], cached: Mapping[p.Plan, p.FromLineage]) -> p.Plan:
+def prune_columns(root: p.Plan, columns: Iterable[Attribute], cached: Mapping[p.Plan, Sequence[p.FromLineage]]) -> p.Plan:
     """A node with several readers stays one node, and gives what any of them needs."""
     nodes, needs = p.nodes_of(root), {root: set(columns)}
     new: dict[p.Plan, p.Plan] = {}
     for node in reversed(nodes):
         if (needed := needs.pop(node, None)) is None:
             continue
-        is_cached = node in cached and needed & node.provides <= cached[node].provides
-        new[node] = trimmed = _trimmed(cached[node] if is_cached else node, needed)
+        readers = (own for own in cached.get(node, ()) if needed & node.provides <= own.provides)
+        new[node] = trimmed = _trimmed(next(readers, node), needed)
         for child, wanted in zip(p.inputs_of(trimmed), needs_of(trimmed, needed), strict=True):
             needs[child] = needs[child] | wanted if child in needs else wanted
     for node in nodes:

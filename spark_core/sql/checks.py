@@ -1,0 +1,38 @@
+"""Checks of the arguments that users pass, and errors for what is not built."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from spark_core.errors import PySparkNotImplementedError, PySparkTypeError
+
+NO_VALUE: Any = type("NoValue", (), {"__repr__": lambda _: "<no value>"})()
+
+
+def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> PySparkTypeError:
+    return PySparkTypeError(f"`{name}` takes {wanted}, and got {type(value).__name__}.{advice}", "NOT_EXPECTED_TYPE")
+
+
+def check_type(name: str, value: Any, *kinds: type) -> Any:
+    if not isinstance(value, kinds):
+        raise wrong_type(name, " or ".join(kind.__name__ for kind in kinds), value)
+    return value
+
+
+def listed(arguments: Sequence[Any]) -> Sequence[Any]:
+    """For methods that take several arguments or one list of them."""
+    is_one_list = len(arguments) == 1 and isinstance(arguments[0], list | tuple | set | type({}.keys()))
+    return list(arguments[0]) if is_one_list else arguments
+
+
+def not_built(what: str, reason: str = "") -> Callable[..., NoReturn]:
+    """A method that raises an error which names it."""
+
+    def refuse(*_arguments: Any, **_options: Any) -> NoReturn:
+        raise PySparkNotImplementedError(f"{what} is not built{': ' * bool(reason)}{reason}.", "NOT_IMPLEMENTED")
+
+    return refuse
+
+
+NO_STREAMS = "spark-core has no streaming yet"
+NO_JVM = "spark-core has no JVM"
+NO_CONNECT = "it belongs to Spark Connect, and spark-core runs in the program's own process"
