@@ -2,11 +2,13 @@
 
 cimport cython
 from libc.math cimport log, sqrt
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from .batch cimport wrap
+from .batch cimport Batch, wrap
 from .memory cimport Arena
-from .rows cimport FLOATS, INTS, VIEWS, Rows, new_column, new_rows
+from .rows cimport (
+    FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, new_column, new_rows, slice_rows, take_rows,
+)
 from .shape cimport FLOAT, INT, STR, scalar
 from .views cimport View, point_view
 
@@ -79,24 +81,91 @@ def progression(int64_t first, int64_t step, int64_t count):
     return wrap(scalar(INT), rows, arena)
 
 
-def uuids(bytes noise not None):
-    """One of version 4 from each 16 bytes."""
-    cdef const char* layout = b"xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx"
-    cdef const char* digits = b"0123456789abcdef"
-    cdef const uint8_t* data = noise
-    cdef Arena arena = Arena()
-    cdef Rows* rows = new_rows(len(noise) // 16, 1, arena)
-    cdef View* out = <View*>new_column(rows.columns, VIEWS, rows.length, arena)
-    cdef char* text = <char*>arena.allocate(36 * rows.length)
-    cdef int64_t i, at, used = 0
-    cdef int value
-    with nogil:
-        for i in range(rows.length):
-            for at in range(36):
-                text[at] = c'-'
-                if layout[at] != c'-':
-                    value, used = data[used // 2] >> 4 * (used & 1) & 15, used + 1
-                    text[at] = digits[value if layout[at] == c'x' else 8 | value & 3 if layout[at] == c'y' else 4]
-            point_view(out + i, text, 36)
-            text += 36
-    return wrap(scalar(STR), rows, arena)
+cdef enum:
+    WORDS = 624  # in a twister's state
+
+
+@cython.final
+cdef class Twister:
+    """MT19937, started from the two halves of a seed, high half first."""
+
+    cdef uint32_t state[WORDS]
+    cdef int position
+
+    def __init__(self, int64_t seed):
+        cdef uint32_t* words = self.state
+        cdef int i, at = 1
+        words[0], self.position = 19650218, 0
+        for i in range(1, WORDS):
+            words[i] = 1812433253U * (words[i - 1] ^ words[i - 1] >> 30) + i
+        for i in range(2 * WORDS - 1):
+            words[at] ^= (words[at - 1] ^ words[at - 1] >> 30) * (1664525U if i < WORDS else 1566083941U)
+            words[at] += <uint32_t>(seed >> (0 if i & 1 else 32)) + (i & 1) if i < WORDS else <uint32_t>-at
+            at += 1
+            if at == WORDS:
+                words[0], at = words[WORDS - 1], 1
+        words[0] = 0x80000000U
+
+    cdef inline uint32_t next_word(self) noexcept nogil:
+        cdef int at = self.position
+        self.position = at + 1 if at + 1 < WORDS else 0
+        cdef uint32_t word = self.state[at] & 0x80000000U | self.state[self.position] & 0x7FFFFFFFU
+        word = self.state[(at + 397) % WORDS] ^ word >> 1 ^ (word & 1) * 0x9908B0DFU
+        self.state[at] = word
+        word ^= word >> 11
+        word ^= word << 7 & 0x9D2C5680U
+        word ^= word << 15 & 0xEFC60000U
+        return word ^ word >> 18
+
+    cdef inline uint32_t next_below(self, uint32_t bound) noexcept nogil:
+        cdef uint32_t bits = self.next_word() >> 1
+        if not bound & (bound - 1):
+            return <uint64_t>bound * bits >> 31
+        while bits - bits % bound + bound > 0x80000000U:
+            bits = self.next_word() >> 1
+        return bits % bound
+
+    def shuffle(self, Batch lists not None):
+        """Takes a column of lists, which may be optional."""
+        cdef Arena arena = Arena()
+        cdef Rows* rows = slice_rows(lists.rows, 0, lists.rows.length, arena)
+        cdef Column* column = rows.columns + rows.width - 1
+        cdef const Range* given = <Range*>column.data
+        cdef const Rows* items = column.items
+        cdef Range* out = <Range*>new_column(column, RANGES, rows.length, arena)
+        cdef int64_t i, j, other, total = 0
+        cdef Index* order
+        with nogil:
+            for i in range(rows.length):
+                out[i] = Range(total, given[i].length)
+                total += given[i].length
+            order = <Index*>arena.allocate(total * sizeof(Index))
+            for i in range(rows.length):
+                for j in range(given[i].length):
+                    other = out[i].start + self.next_below(j + 1)
+                    order[out[i].start + j] = order[other]
+                    order[other] = given[i].start + j
+            column.items = take_rows(items, order, total, arena)
+        return wrap(lists.shape, rows, (arena, lists))
+
+    def draw_uuids(self, int64_t count):
+        """Of version 4."""
+        cdef const char* layout = b"xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx"
+        cdef const char* digits = b"0123456789abcdef"
+        cdef Arena arena = Arena()
+        cdef Rows* rows = new_rows(count, 1, arena)
+        cdef View* out = <View*>new_column(rows.columns, VIEWS, count, arena)
+        cdef char* text = <char*>arena.allocate(36 * count)
+        cdef int64_t i, at, used = 0
+        cdef uint32_t value, word = 0
+        with nogil:
+            for i in range(count):
+                for at in range(36):
+                    text[at] = c'-'
+                    if layout[at] != c'-':
+                        word = word << 4 if used & 7 else self.next_word()
+                        value, used = word >> 28, used + 1
+                        text[at] = digits[value if layout[at] == c'x' else 8 | value & 3 if layout[at] == c'y' else 4]
+                point_view(out + i, text, 36)
+                text += 36
+        return wrap(scalar(STR), rows, arena)

@@ -10,6 +10,7 @@ cpdef enum How:
     ADD_WIDE  # two words, as a long decimal has; a sum that leaves them stays at the highest value
     OR_BITS
     XOR_BITS
+    PRODUCT  # count and product
     MOMENTS  # count, mean, and the sums of the deviations' squares and perhaps third and fourth powers
     COMOMENTS  # count, two means, and the sums of the deviations' products and of their squares
 

@@ -115,6 +115,9 @@ cdef void merge_rows(
                 bits[at] ^= (<int64_t*>terms.data)[i]
             elif cell(terms, 0, i)[0] == 0:
                 continue
+            elif merge.how == PRODUCT:
+                cell(held, 1, at)[0] = cell(terms, 1, i)[0] * (cell(held, 1, at)[0] if cell(held, 0, at)[0] else 1)
+                cell(held, 0, at)[0] += cell(terms, 0, i)[0]
             elif merge.how == MOMENTS:
                 merge_moments(held, at, terms, i, merge.width)
             else:

@@ -2,6 +2,7 @@
 
 A case is a line of `cases/*.txt`: an expression, in which `{name}` stands for the values of that name in `edges`. Its
 answer, with ANSI mode on and off, is the column's name and type, and then each variant's value or error.
+A case that starts with SELECT is a whole query, and its answer is its columns and its rows.
 """
 
 import itertools
@@ -50,6 +51,15 @@ def column(spark, case):
     except Exception as error:
         return failure(error)
     return f"{field.name}: {field.dataType.simpleString()}{'?' * field.nullable}"
+
+
+def whole_query(spark, case):
+    try:
+        frame = spark.sql(case)
+        head = ", ".join(f"{own.name}: {own.dataType.simpleString()}{'?' * own.nullable}" for own in frame.schema)
+        return [head, *[repr(tuple(row)) for row in frame.collect()]]
+    except Exception as error:
+        return [failure(error)]
 
 
 def on_literals(spark, show, case, rows):

@@ -8,7 +8,7 @@ import io
 import json
 import re
 
-from differential import FAMILIES, FOLDER, cases_of, column, on_literals, recorded, set_mode, variants
+from differential import FAMILIES, FOLDER, cases_of, column, on_literals, recorded, set_mode, variants, whole_query
 
 
 def _show(spark, expressions):
@@ -24,6 +24,9 @@ def _both_modes(spark, case):
     answers = []
     for ansi in (True, False):
         set_mode(spark, ansi)
+        if case.startswith("SELECT"):
+            answers.append(whole_query(spark, case))
+            continue
         head = column(spark, case)
         answers.append([head] if head.startswith("!") else [head, *on_literals(spark, _show, case, variants(case))])
     return answers[:1] if answers[0] == answers[1] else answers

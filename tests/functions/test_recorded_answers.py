@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from differential import FAMILIES, cases_of, column, on_literals, over_table, recorded, set_mode, variants
+from differential import FAMILIES, cases_of, column, on_literals, over_table, recorded, set_mode, variants, whole_query
 
 from spark_core.sql import SparkSession
 
@@ -48,6 +48,10 @@ def agrees(case, row, ours, theirs):
 
 
 def differences(spark, case, answer):
+    if case.startswith("SELECT"):
+        ours = whole_query(spark, case)
+        is_same = len(ours) == len(answer) and all(agrees(case, (), *pair) for pair in zip(ours, answer, strict=True))
+        return [] if is_same else [(case, ours, answer)]
     ours, (head, *values) = column(spark, case), answer
     if NAMED_OTHERWISE.search(case):
         ours, head = ours.rpartition(": ")[2], head.rpartition(": ")[2]

@@ -9,6 +9,10 @@ from typing import Any, NamedTuple, cast
 from spark_core._kernels.grouping import concat_indices, group_values
 from spark_core._kernels.states import States
 from spark_core.columnar import Arena, Batch, Indices, Shape, concat, zeros, zip_batches
+from spark_core.expressions import compile_value
+from spark_core.expressions.builders import field
+from spark_core.expressions.functions import LIST_TALLY
+from spark_core.expressions.tree import Input
 from spark_core.lambdas.reducers import Reduction
 from spark_core.settings import Settings
 
@@ -30,51 +34,75 @@ class Picked(NamedTuple):
 
 
 class Joined(NamedTuple):
-    """Lists, end to end."""
+    """Lists, end to end. A set may lose its repeats at any time, so that it takes bounded memory."""
+
+    is_set: bool = False
 
 
 State = Merged | Picked | Joined
 
 
-class _StatesWithLists:
-    """States of (others, lists). The lists' items are noted with their group, and sorted by it at the end."""
+_FEWEST_THINNED = 1 << 16  # items
 
-    def __init__(self, others: States, shape: Shape) -> None:
-        self._others, self.shape, self._arena = others, shape, Arena(lasting=True)
-        lists = shape.children[1].children
-        self._items = [[zeros(own.children[0], 0)] for own in lists]
-        self._ids: list[list[Indices]] = [[] for _ in lists]
+
+class _Lists:
+    """Items are noted with their group, and sorted by it at the end."""
+
+    def __init__(self, shape: Shape, is_set: bool) -> None:
+        self._thinning = compile_value(field(LIST_TALLY(Input(0, shape)), 0), shape) if is_set else None
+        self._restart(zeros(shape, 0))
+
+    def _restart(self, lists: Batch) -> None:
+        self.arena = Arena(lasting=True)
+        self._items, self._ids = [lists.items().copy(self.arena)], [lists.item_parents()]
+        self._room = 2 * len(self._items[0]) + len(lists) + _FEWEST_THINNED
+
+    def add(self, lists: Batch, ids: Indices, count: int) -> None:
+        self._items.append(lists.items().copy(self.arena))
+        self._ids.append(ids.take(lists.item_parents()))
+        self._room -= len(self._items[-1])
+        if self._thinning and self._room < 0:
+            self._restart(self.finish(count))
+
+    def finish(self, count: int) -> Batch:
+        lists = group_values(concat(self._items), concat_indices(self._ids), count)
+        return self._thinning.run(lists)[0] if self._thinning else lists
+
+
+class _StatesWithLists:
+    """States of (others, lists)."""
+
+    def __init__(self, others: States, shape: Shape, joined: Sequence[Joined]) -> None:
+        self._others, self.shape = others, shape
+        self._lists = [_Lists(own, state.is_set) for own, state in zip(shape.children[1].children, joined, strict=True)]
 
     def __len__(self) -> int:
         return len(self._others)
 
     @property
     def nbytes(self) -> int:
-        return self._others.nbytes + 3 * self._arena.size
+        return self._others.nbytes + sum(3 * own.arena.size for own in self._lists)
 
     def fold(self, ids: Indices, count: int, _firsts: Batch, terms: Batch) -> bool:
-        for position, (items, owners) in enumerate(zip(self._items, self._ids, strict=True)):
-            lists = terms.field(1).field(position)
-            items.append(lists.items().copy(self._arena))
-            owners.append(ids.take(lists.item_parents()))
+        for position, own in enumerate(self._lists):
+            own.add(terms.field(1).field(position), ids, count)
         others = terms.field(0)
         return self._others.fold(ids, count, others, others)
 
     def finish(self) -> Batch:
-        lists = [
-            group_values(concat(items), concat_indices(ids), len(self))
-            for items, ids in zip(self._items, self._ids, strict=True)
-        ]
+        lists = [own.finish(len(self)) for own in self._lists]
         return zip_batches([self._others.finish(), zip_batches(lists)])
 
 
 class _Plan(StatePlan):
-    states: Sequence[Merged | Picked]
+    states: Sequence[State]
 
     def new_states(self) -> States:
         shape, lists = self.value_shape.children
         merges, picks = [], []
-        for state, first, own in zip(self.states, shape.offsets, shape.children, strict=True):
+        joined = [state for state in self.states if isinstance(state, Joined)]
+        plain = [state for state in self.states if not isinstance(state, Joined)]
+        for state, first, own in zip(plain, shape.offsets, shape.children, strict=True):
             if isinstance(state, Merged):
                 merges.append((state.how, first, own.width))
             else:
@@ -82,13 +110,13 @@ class _Plan(StatePlan):
                     (range(first, first + own.width), range(first + 1, first + 1 + state.compared), state.wins_on)
                 )
         states = States(shape if lists.width else self.value_shape, (), picks, merges, optional=True)
-        return cast("States", _StatesWithLists(states, self.value_shape)) if lists.width else states
+        return cast("States", _StatesWithLists(states, self.value_shape, joined)) if lists.width else states
 
 
 class Aggregation(Fold):
-    """Its values are (a struct with a field for each of `states`, a struct of lists that are joined)."""
+    """Its values are (a struct with a field for each merged or picked state, a struct of the joined lists)."""
 
-    def __init__(self, states: Sequence[Merged | Picked], shape: Shape) -> None:
+    def __init__(self, states: Sequence[State], shape: Shape) -> None:
         super().__init__("aggregate", cast("Any", None))
         self._states, self._shape = states, shape
 

@@ -21,7 +21,7 @@ _KEYWORDS: dict[type, str] = {
     t.TimestampNTZType: "TIMESTAMP_NTZ",
     t.TimeType: "TIME",
 }
-_RANKS = ("rank", "dense_rank", "percent_rank", "row_number", "ntile", "cume_dist")
+_RANKS = ("rank", "dense_rank", "percent_rank", "row_number", "ntile", "cume_dist", "counter_diff")
 
 
 def literal_text(value: Term, settings: SqlSettings) -> str:
@@ -128,8 +128,11 @@ class _Namer:
         text = typed or (function.display if function else as_written)(call.name, arguments)
         if call.ignores_nulls and call.name == "nth_value":
             text += " ignore nulls"
+        if call.ignores_nulls is False and call.name.startswith("collect_"):
+            text += " RESPECT NULLS"
         if call.within:
-            keys = [self.text(order.value) + " DESC" * (not order.ascending) for order in call.within]
+            keys = [self.text(key.value) + " DESC" * (key.ascending == (call.name == "mode")) for key in call.within]
+            keys = list(map(self.text, call.within)) if call.name in ("listagg", "string_agg") else keys
             text += f" WITHIN GROUP (ORDER BY {', '.join(keys)})"
         return f"{text} FILTER (WHERE {self.text(call.filter)})" if call.filter else text
 

@@ -19,6 +19,7 @@ from .names import column_name
 from .scopes import Output, Relation, Scope, new_output, quoted, scope_of
 from .stars import expand_all
 from .subqueries import attach_subqueries, filter_by, never_unknown
+from .time_windows import with_time_window
 from .windows import attach_windows
 
 ONE_ROW = Relation(p.OneRow(), ())
@@ -109,6 +110,7 @@ def _group_keys(grouping: s.Grouping, items: list[Item], scope: Scope) -> list[T
 @analyzes(s.Select)
 def select(query: s.Select, analysis: Analysis) -> Relation:
     source = analysis.relation(query.child) if query.child else ONE_ROW
+    source, query = with_time_window(source, query, analysis)
     aliases: dict[str, list[Term]] = {}
     windows = {analysis.fold(name): window for name, window in query.windows}
     scope = Scope(analysis, (source,), aliases=aliases, windows=windows)
@@ -153,7 +155,8 @@ def _having(condition: s.Expression, grouper: Grouper, scope: Scope) -> Term:
 
 @analyzes(s.WithColumns)
 def with_columns(query: s.WithColumns, analysis: Analysis) -> Relation:
-    source, fold = analysis.relation(query.child), analysis.fold
+    source, query = with_time_window(analysis.relation(query.child), query, analysis)
+    fold = analysis.fold
     aliases: dict[str, list[Term]] = {}
     scope, items = Scope(analysis, (source,), aliases=aliases), []
     for alias in query.columns:

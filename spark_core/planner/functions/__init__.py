@@ -17,6 +17,8 @@ FAMILIES = (
     "nested",
     "windows",
     "generators",
+    "collections.arrays",
+    "collections.higher_order",
     "times.fields",
     "times.arithmetic",
     "times.converting",
@@ -24,11 +26,18 @@ FAMILIES = (
     "randoms",
     "strings.regexes",
     "casts.functions",
+    "collections.maps",
+    "collections.sequences",
     "times.making",
     "strings.encodings",
     "strings.formatting",
     "strings.pictures",
     "times.clocks",
+    "collections.vectors",
+    "summaries.quantiles",
+    "summaries.listings",
+    "summaries.counting",
+    "times.buckets",
 )
 
 

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from spark_core import datatypes as t
 from spark_core.datatypes.shapes import NARROW_DIGITS, shape_for
 from spark_core.expressions.builders import field
-from spark_core.expressions.functions import INT_TO_FLOAT
+from spark_core.expressions.functions import INT_TO_FLOAT, LESS
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.tree import INT, Expression
+from spark_core.expressions.tree import FLOAT, INT, Expression, Struct
 
 from ..row_terms import Aggregated
 from ..terms import Apply, Literal, Operation, Term
-from ..values import present
-from .aggregation import GROUPING, GROUPING_ID, best_by, count_of, count_where, first_of, list_of_values, where
+from ..values import only_where, present
+from .aggregation import GROUPING, GROUPING_ID, Opaque, best_by, count_of, count_where, first_of, list_of_values, where
 from .coercion import INTEGRAL, NUMERIC, check_count, coerce, expect, fixed, is_orderable, mismatch, unexpected
 from .comparisons import less
 from .decimals import bounded, divide_decimals, rescaled, to_wide
@@ -35,7 +35,7 @@ def aggregate(
     def declare(compose: Callable[..., Term]) -> Callable[..., Term]:
         @function(*names.split(), display=display, is_aggregate=True)
         def bind(call: Call) -> Term:
-            ignores_nulls = call.named.pop("ignore nulls", None) if compose is _pick else None
+            ignores_nulls = call.named.pop("ignore nulls", None) if compose in (_pick, _collect) else None
             check_count(call, least, most)
             if ignores_nulls:
                 call.arguments = [call.arguments[0], ignores_nulls]
@@ -88,6 +88,9 @@ def _lower_mean(term: Apply, total: Expression, count: Expression) -> Expression
     return n.FLOAT_DIVIDE(INT_TO_FLOAT(total) if total.shape is INT else total, INT_TO_FLOAT(count))
 
 
+_FACTORS = Opaque(FLOAT, FLOAT)  # how many, and their product
+_FACTOR = Operation("factor", lambda _, value: Struct((n.real(1), value)))
+_PRODUCT = Operation("product", lambda _, state: only_where(LESS(n.real(0), field(state, 0)), field(state, 1)))
 _SUM, _MEAN = Operation("total", _lower_sum), Operation("mean", _lower_mean)
 
 
@@ -133,7 +136,6 @@ def _extreme_of(value: Term, is_greatest: bool) -> Term:
 
 
 aggregate("min max", 1)(lambda call, value: _extreme_of(ordered(call, value), call.name == "max"))
-aggregate("min_by max_by", 2)(lambda call, value, key: best_by(ordered(call, key), value, call.name == "max_by"))
 
 
 @aggregate("bool_and every bool_or some any", 1)
@@ -157,11 +159,28 @@ def _pick(call: Call, value: Term, *flag: Term) -> Term:
     )
 
 
+def _collect(call: Call, value: Term, *ignores_nulls: Term) -> Term:
+    is_set = call.name == "collect_set"
+    if is_set and not is_orderable(value.type):
+        raise mismatch(call, "UNSUPPORTED_INPUT_TYPE", f"cannot compare values of {named(value.type)}")
+    if ignores_nulls and not fixed(call, 1, t.BOOLEAN).value:
+        kind = t.ArrayType(value.type)
+        values = Aggregated("concat", (coerce(call.to("array", value), kind, call.settings),), kind)
+    else:
+        values = list_of_values(value, "union" if is_set else "concat")
+    return call.to("array_distinct", values) if is_set else values
+
+
+@aggregate("product", 1)
+def _product(call: Call, _: Term) -> Term:
+    value = expect(call, 0, t.DOUBLE)
+    product = Aggregated("multiply", (Apply(_FACTOR, (value,), _FACTORS),), _FACTORS)
+    return Apply(_PRODUCT, (product,), t.DOUBLE, nullable=True)
+
+
 aggregate("first first_value last last_value any_value", 1, 2, lambda name, texts: as_written(name, texts[:1]))(_pick)
-aggregate("collect_list array_agg", 1, display=lambda _, texts: as_written("collect_list", texts))(
-    lambda _, value: list_of_values(value)
-)
-aggregate("collect_set", 1)(lambda call, value: call.to("array_distinct", list_of_values(value)))
+aggregate("collect_list array_agg", 1, display=lambda _, texts: as_written("collect_list", texts))(_collect)
+aggregate("collect_set", 1)(_collect)
 
 
 @aggregate("grouping", 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spark_core import datatypes as t
-from spark_core.columnar import Shape, optional, struct_of
+from spark_core.columnar import Shape, list_of, optional, struct_of
 from spark_core.datatypes.shapes import pack_stored, shape_for
 from spark_core.expressions.builders import choose, field
 from spark_core.expressions.functions import LIST_COUNT_UP, TABLE_TAKE
@@ -16,6 +16,13 @@ from ..terms import AGGREGATE, TRUE, Apply, Literal, Operation, Term, rewrite
 from ..values import all_of, as_optional, is_present, map_items, only_where, present
 from .keys import sort_key
 from .logic import is_not_null
+
+
+class Gathered(t.DataType):
+    """A list whose items are not optional."""
+
+    def __init__(self, item: Shape) -> None:
+        self.shape = list_of(item)
 
 
 class Opaque(t.DataType):
@@ -35,6 +42,11 @@ def _lower_listed(_: Apply, value: Expression) -> Expression:
     return choose(is_present(value), items, Zeros(items.shape))
 
 
+def _lower_gathered(_: Apply, *values: Expression) -> Expression:
+    items = ListOf((Struct(tuple(map(present, values))) if values[1:] else present(values[0]),))
+    return choose(all_of([is_present(value) for value in values]), items, Zeros(items.shape))
+
+
 def _lower_by_position(term: Apply, position: Expression) -> Expression:
     return TABLE_TAKE(position, constants=(pack_stored(list(term.options), term.type).present(),))
 
@@ -50,6 +62,7 @@ _BOX = Operation("box", lambda _, value: Struct((as_optional(value),)), strict=F
 _RANKED = Operation("ranked", _lower_ranked, strict=False)
 _UNBOX = Operation("unbox", lambda term, box: field(present(box), term.options), strict=False)
 _LISTED = Operation("listed", _lower_listed, strict=False)
+_GATHERED = Operation("listed", _lower_gathered, strict=False)
 _BY_POSITION = Operation("by_position", _lower_by_position)
 _REPEATS = Operation("repeats", lambda _, count: map_items(LIST_COUNT_UP(count), as_optional))
 GROUPING, GROUPING_ID = Operation("grouping", _unbound), Operation("grouping_id", _unbound)
@@ -99,10 +112,17 @@ def best_by(key: Term, value: Term, is_greatest: bool) -> Term:
     return unboxed(Aggregated(how, (ranked,), ranked.type, True), value.type, 1)
 
 
-def list_of_values(value: Term) -> Aggregated:
-    """Those that are not null, in order. Any aggregate can be a function of this list."""
+def list_of_values(value: Term, how: str = "concat") -> Aggregated:
+    """An array of those that are not null, in order. "union" may leave out those that are there already."""
     kind = t.ArrayType(value.type, False)
-    return Aggregated("concat", (Apply(_LISTED, (value,), kind, nullable=False),), kind)
+    return Aggregated(how, (Apply(_LISTED, (value,), kind, nullable=False),), kind)
+
+
+def gathered(*values: Term, how: str = "concat") -> Aggregated:
+    """As `list_of_values`, but a bare list, of structs if there are several. Any aggregate can be a function of it."""
+    shapes = tuple([shape_for(value.type) for value in values])
+    kind = Gathered(struct_of(shapes) if values[1:] else shapes[0])
+    return Aggregated(how, (Apply(_GATHERED, values, kind, nullable=False),), kind)
 
 
 def restricted(aggregate: Term, test: Term | None, distinct: Sequence[Term]) -> Term:

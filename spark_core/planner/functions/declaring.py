@@ -153,6 +153,22 @@ def in_python(names: str, parameters: Sequence[Parameter], result: DataType, **t
     return declare
 
 
+def _lower_computed(term: Apply, *values: Expression) -> Expression:
+    compute, given, gives_null = term.options
+    return by_row(compute, optional(shape_for(term.type)) if gives_null else shape_for(term.type), *values, given=given)
+
+
+_COMPUTED = Operation("python", _lower_computed)
+
+
+def computed(
+    compute: Callable[..., Any], result: DataType, *children: Term, given: tuple[Any, ...] = (), nullable: bool = False
+) -> Term:
+    """`compute(*stored values, *given)` in each row where none is null. It may raise."""
+    options = compute, given, nullable
+    return Apply(_COMPUTED, children, result, nullable=nullable or None, options=options, may_raise=True)
+
+
 def composed(names: str, least: int, most: int | None = -1, display: Display = as_written) -> Callable[[Any], Any]:
     """Declares a function that is made of others. It decorates `bind(call, *arguments)`."""
 

@@ -28,8 +28,8 @@ from .registry import Call, function
 
 _NO_ITEM = Fault(errors.ArrayIndexOutOfBoundsException, "INVALID_ARRAY_INDEX", "{0} has no item at {1}." + OR_NULL)
 _NO_ELEMENT = _NO_ITEM._replace(condition="INVALID_ARRAY_INDEX_IN_ELEMENT_AT")
-_INDEX_ZERO = Fault(errors.SparkRuntimeException, "INVALID_INDEX_OF_ZERO", "Positions count from 1, or back from -1.")
-_NULL_KEY = Fault(errors.SparkRuntimeException, "NULL_MAP_KEY", "The key of a map cannot be null.")
+INDEX_ZERO = Fault(errors.SparkRuntimeException, "INVALID_INDEX_OF_ZERO", "Positions count from 1, or back from -1.")
+NULL_KEY = Fault(errors.SparkRuntimeException, "NULL_MAP_KEY", "The key of a map cannot be null.")
 
 
 def item_at(items: Expression, position: Expression) -> tuple[Expression, Expression]:
@@ -46,7 +46,7 @@ def _lower_item(term: Apply, items: Expression, position: Expression) -> Express
 def _lower_element(term: Apply, items: Expression, position: Expression) -> Expression:
     is_inside, item = item_at(items, choose(n.is_less(0, position), n.subtract(position, 1), position))
     item = checked(term, is_inside, item, _NO_ELEMENT, items, position) if term.options else only_where(is_inside, item)
-    return requiring(n.is_other(position, 0), item, _INDEX_ZERO.error(term.place, term.type))
+    return requiring(n.is_other(position, 0), item, INDEX_ZERO.error(term.place, term.type))
 
 
 def _lower_lookup(term: Apply, entries: Expression, key: Expression) -> Expression:
@@ -87,7 +87,7 @@ def _last_values(entries: list[Any], keys: list[Any]) -> list[Any]:
 def _lower_map(term: Apply, *values: Expression) -> Expression:
     if not values:
         return Zeros(shape_for(term.type))
-    error = _NULL_KEY.error(term.place, term.type)
+    error = NULL_KEY.error(term.place, term.type)
     keys = [requiring(is_present(key), present(key), error) for key in values[::2]]
     entries = ListOf(tuple([Struct((key, as_optional(value))) for key, value in zip(keys, values[1::2], strict=True)]))
     return distinct_keys(term, entries, term.options) if term.may_raise and len(keys) > 1 else entries
@@ -231,6 +231,11 @@ def _array(call: Call, *arguments: Term) -> Term:
     return Apply(ARRAY, tuple(items), ArrayType(kind, any(item.nullable for item in items)), nullable=False)
 
 
+def check_key_type(call: Call, kind: t.DataType) -> None:
+    if contains(kind, (MapType, t.VariantType)):
+        raise mismatch(call, "INVALID_MAP_KEY_TYPE", f"cannot have keys of {named(kind)}")
+
+
 @composed("map", 0, None)
 def _map(call: Call, *arguments: Term) -> Term:
     if len(arguments) % 2:
@@ -239,8 +244,7 @@ def _map(call: Call, *arguments: Term) -> Term:
     for first, reason in enumerate(("CREATE_MAP_KEY_DIFF_TYPES", "CREATE_MAP_VALUE_DIFF_TYPES")):
         kind, children[first::2] = unify(call, arguments[first::2], reason=reason)
         types.append(kind)
-    if contains(types[0], (MapType, t.VariantType)):
-        raise mismatch(call, "INVALID_MAP_KEY_TYPE", f"cannot have keys of {named(types[0])}")
+    check_key_type(call, types[0])
     keys = children[::2]
     is_sound = len({key.value for key in keys if type(key) is Literal and type(key.value) in (int, str)}) == len(keys)
     return Apply(

@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable
 
 from spark_core import datatypes as t
-from spark_core._kernels.draws import XorShift, progression, uuids
-from spark_core.columnar import Batch, pack, unpack
+from spark_core._kernels.draws import Twister, XorShift, progression
+from spark_core.columnar import Batch, Shape, pack, unpack
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import at
 from spark_core.execution.columns import ColumnMaker
@@ -18,9 +18,8 @@ from spark_core.expressions.tree import FLOAT, INT, STR, Input, Struct
 
 from ..terms import Apply, Operation, Term
 from .casts import cast
-from .coercion import common_type, constant_value, fixed, unexpected
+from .coercion import common_type, constant_value, expect, fixed, unexpected
 from .declaring import composed
-from .failing import not_built
 from .hashes import HASH
 from .logic import COALESCE
 from .registry import Call
@@ -68,10 +67,17 @@ class _Uuids(ColumnMaker):
         self.seed = seed
 
     def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
-        from random import Random
+        generator = Twister(wrap_number(self.seed + partition))
+        return lambda batch: generator.draw_uuids(len(batch))
 
-        generator = Random(f"{self.seed} {partition}")
-        return lambda batch: uuids(generator.randbytes(16 * len(batch)))
+
+class _Shuffles(ColumnMaker):
+    def __init__(self, seed: int, shape: Shape) -> None:
+        self.seed, self.shape = seed, shape
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        generator = Twister(wrap_number(self.seed + partition))
+        return lambda batch: generator.shuffle(batch.field(0))
 
 
 class _Positions(ColumnMaker):
@@ -100,6 +106,7 @@ def _separate(name: str, make: Callable[[Apply], ColumnMaker]) -> Operation:
 RAND = _separate("rand", lambda term: _Draws(term.options, False))
 _RANDN = _separate("randn", lambda term: _Draws(term.options, True))
 _UUID = _separate("uuid", lambda term: _Uuids(term.options))
+_SHUFFLE = Operation("shuffle", lambda term, shape: _Shuffles(term.options, shape), deterministic=False, separate=True)
 _RANDSTR = _separate("randstr", lambda term: _Texts(*term.options))
 _ROW_ID = _separate("monotonically_increasing_id", lambda _: _Positions(True))
 _PARTITION_ID = _separate("spark_partition_id", lambda _: _Positions(False))
@@ -140,11 +147,15 @@ def _uniform(call: Call, *_: Term) -> Term:
     return Apply(COALESCE, (result,), result.type, nullable=low.nullable or high.nullable)
 
 
-@composed("uuid", 0, 1)
-def _uuid(call: Call, *seed: Term) -> Term:
-    if seed:
-        raise not_built("Spark's values for `uuid` with a seed", call.place)
+@composed("uuid", 0, 1, lambda *_: "uuid()")
+def _uuid(call: Call, *_: Term) -> Term:
     return Apply(_UUID, (), t.STRING, options=_seed(call))
+
+
+@composed("shuffle", 1, 2, lambda name, texts: f"{name}({texts[0]})")
+def _shuffle(call: Call, *_: Term) -> Term:
+    items = expect(call, 0, t.ArrayType)
+    return Apply(_SHUFFLE, (items,), items.type, options=_seed(call, 1))
 
 
 composed("monotonically_increasing_id", 0)(lambda _: Apply(_ROW_ID, (), t.LONG))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from spark_core import datatypes as t
+from spark_core.errors import SparkRuntimeException
 
 from ..row_terms import Windowed
 from ..terms import Apply, Literal, Operation, Term
 from ..values import present
-from .aggregation import boxed, unboxed
-from .coercion import check_count, coerce, fixed, mismatch, unify
+from .aggregation import boxed, unboxed, where
+from .coercion import check_count, coerce, expect, fixed, mismatch, unify
 from .declaring import composed, titled
+from .failing import Fault, raising
 from .logic import case, is_not_null
 from .registry import Call, as_written, function
 
@@ -87,6 +89,33 @@ def _shift(call: Call) -> Term:
         unify(call, [value, rest[1]])
     is_there, found = _nth("shift", value, -offset if call.name == "lag" else offset, ignores_nulls and offset != 0)
     return case(is_there, found, coerce(rest[1], value.type, call.settings, call.place)) if len(rest) > 1 else found
+
+
+_BELOW_ZERO = Fault(SparkRuntimeException, "COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter cannot be negative.")
+_EARLIER = Fault(SparkRuntimeException, "COUNTER_DIFF_START_TIME_DECREASED", "A counter's start cannot move back.")
+_UNLESS = Operation(
+    "unless",
+    lambda term, is_bad, value: raising(present(is_bad), value, term.options.error(term.place, term.type)),
+    strict=False,
+)
+
+
+@composed("counter_diff", 1, 2)
+def _counter_diff(call: Call, _: Term, *start: Term) -> Term:
+    """Null where the counter has been reset: where it falls, or where its start moves on."""
+
+    def unless(is_bad: Term, fault: Fault, value: Term) -> Term:
+        return Apply(_UNLESS, (is_bad, value), value.type, nullable=True, options=fault, may_raise=True, place=call.place)
+
+    to, count = call.to, expect(call, 0, t.NumericType)
+    before, null = _nth("shift", count, -1, True)[1], Literal(None, count.type)
+    rise = case(to("<", count, before), null, coerce(to("-", count, before), count.type, call.settings))
+    if start:
+        began = expect(call, 1, t.TIMESTAMP, t.TIMESTAMP_NTZ)
+        box = where(is_not_null(count), boxed(began))
+        earlier = unboxed(_nth("shift", box, -1, True)[1], began.type)
+        rise = unless(to("and", is_not_null(count), to("<", began, earlier)), _EARLIER, case(to("<", earlier, began), null, rise))
+    return unless(to("<", count, Literal(0, t.INTEGER)), _BELOW_ZERO, rise)
 
 
 @function("nth_value", display=lambda name, texts: as_written(name, texts[:2]))

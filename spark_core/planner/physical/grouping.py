@@ -51,7 +51,7 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
     pair = Struct(
         (Struct(tuple(keys)), Struct(tuple([struct_of_values(value for _, value in own) for own in (states, lists)])))
     )
-    fold = Aggregation([state for state, _ in states if not isinstance(state, Joined)], pair.shape.children[1])
+    fold = Aggregation([state for state, _ in (*states, *lists)], pair.shape.children[1])
 
     flow.emit(pair)
     is_local = stages.stays_in_one_task(flow)

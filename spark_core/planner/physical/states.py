@@ -2,17 +2,20 @@
 
 from spark_core._kernels.merging import How
 from spark_core._kernels.states import Outcome
+from spark_core.datatypes import NULL
 from spark_core.execution.relational.aggregating import Joined, Merged, Picked, State
 from spark_core.expressions.builders import integer
 from spark_core.expressions.functions import BOOL_TO_INT
-from spark_core.expressions.tree import FLOAT, TRUE, Expression
+from spark_core.expressions.tree import FLOAT, TRUE, Expression, Variable
 
+from ..functions.keys import key_of
 from ..values import as_optional, present
 
 _MERGES = {
     "add_wide": How.ADD_WIDE,
     "or": How.OR_BITS,
     "xor": How.XOR_BITS,
+    "multiply": How.PRODUCT,
     "moments": How.MOMENTS,
     "comoments": How.COMOMENTS,
 }
@@ -39,4 +42,6 @@ def state_of(how: str, given: Expression) -> tuple[State, Expression]:
     if how in _WINS_ON:
         compared = 0 if how in ("first", "last") else value.shape.children[0].width if "_" in how else value.shape.width
         return Picked(compared, int(_WINS_ON[how])), as_optional(given)
-    return Joined() if how == "concat" else Merged(int(_MERGES[how])), value
+    if how in ("concat", "union"):
+        return Joined(how == "union" and key_of(item := Variable(value.shape.children[0]), NULL) is item), value
+    return Merged(int(_MERGES[how])), value

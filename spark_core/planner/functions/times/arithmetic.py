@@ -98,7 +98,7 @@ def _months_between(term: Apply, end: Expression, start: Expression, rounds: Exp
     return choose(any_of([n.is_equal(days, 0), all_of([last[3], first[3]])]), INT_TO_FLOAT(months), result)
 
 
-def _shifted(term: Apply, time: Expression, months: Expression, days: Expression, micros: Expression) -> Expression:
+def shifted(term: Apply, time: Expression, months: Expression, days: Expression, micros: Expression) -> Expression:
     """Months and days move the local date, and microseconds then move the instant."""
     zone, checks = zone_of(term.type, term.options.zone), []
 
@@ -118,15 +118,15 @@ def _shifted(term: Apply, time: Expression, months: Expression, days: Expression
 
 def _plus_micros(term: Apply, time: Expression, micros: Expression) -> Expression:
     if fixed_offset(zone_of(term.type, term.options.zone)) is not None:
-        return _shifted(term, time, n.ZERO, n.ZERO, micros)
-    return _shifted(term, time, n.ZERO, n.quotient(micros, DAY_MICROS), n.remainder(micros, DAY_MICROS))
+        return shifted(term, time, n.ZERO, n.ZERO, micros)
+    return shifted(term, time, n.ZERO, n.quotient(micros, DAY_MICROS), n.remainder(micros, DAY_MICROS))
 
 
 def _lower_shift(term: Apply, time: Expression, interval: Expression) -> Expression:
     kind = term.children[1].type
     if isinstance(kind, t.YearMonthIntervalType):
         return (
-            _add_months(term, time, interval) if term.type is DATE else _shifted(term, time, interval, n.ZERO, n.ZERO)
+            _add_months(term, time, interval) if term.type is DATE else shifted(term, time, interval, n.ZERO, n.ZERO)
         )
     if isinstance(kind, t.DayTimeIntervalType):
         if term.type is DATE:
@@ -134,7 +134,7 @@ def _lower_shift(term: Apply, time: Expression, interval: Expression) -> Express
         return _plus_micros(term, time, interval)
     months, days, micros = (field(interval, position) for position in range(3))
     if term.type is not DATE:
-        return _shifted(term, time, months, days, micros)
+        return shifted(term, time, months, days, micros)
     date = where_present([_add_months(term, time, months)], lambda date: n.add(n.add(date, days), day_of(micros)))
     return checked(term, n.is_equal(micros, 0), date, _NOT_WHOLE_DAYS) if term.options.ansi else date
 
@@ -319,7 +319,7 @@ def _lower_timestampadd(term: Apply, unit: Constant, count: Expression, time: Ex
     name = unit.value
     fits, amount = exactly("*", count, n.whole(_MONTHS.get(name) or _MICROS[name]), 64)
     if name in _MONTHS:
-        fits, result = all_of([fits, n.fits_bits(amount, 32)]), _shifted(term, time, amount, n.ZERO, n.ZERO)
+        fits, result = all_of([fits, n.fits_bits(amount, 32)]), shifted(term, time, amount, n.ZERO, n.ZERO)
     else:
         result = _plus_micros(term, time, amount)
     return checked(term, fits, result, _OUT_OF_RANGE)
@@ -368,7 +368,7 @@ def _lower_bucket(term: Apply, size: Constant, time: Expression, origin: Express
 
     def start(step: int) -> Expression:
         offset = n.multiply(n.add(n.floor_divide(distance, size.value), step), size.value)
-        return _shifted(term, origin, offset, n.ZERO, n.ZERO) if is_months else _plus_micros(term, origin, offset)
+        return shifted(term, origin, offset, n.ZERO, n.ZERO) if is_months else _plus_micros(term, origin, offset)
 
     earlier = choose(n.is_less(time, start(0)), start(-1), start(0))
     return earlier if is_months else choose(n.is_less(time, start(1)), earlier, start(1))
