@@ -1,7 +1,7 @@
 """Batches as Python sees them: immutable rows of one shape."""
 
 cimport cython
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from .rows cimport (
     Column, Range, concat_rows, copy_rows, flat_items, new_rows, rows_size, slice_rows, take_rows, zero_columns,
@@ -46,6 +46,12 @@ cdef class Indices:
         cdef int64_t i
         for i in range(indices.length):
             indices.data[i] = values[i]
+        return indices
+
+    @staticmethod
+    def zeros(int64_t length):
+        cdef Indices indices = new_indices(length)
+        memset(indices.data, 0, length * sizeof(Index))
         return indices
 
     def __len__(self):

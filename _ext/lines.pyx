@@ -73,13 +73,6 @@ cdef inline int64_t find_line_endings(const char* data, int64_t length, uint32_t
 cdef class Text:
     """A stretch of a file. The bytes after its last line ending are the start of the next stretch."""
 
-    cdef Arena arena
-    cdef char* data
-    cdef int64_t capacity, length, count
-    cdef Buffer views
-    cdef bint is_ascii
-    cdef readonly int64_t used
-
     def __cinit__(self, bytes start not None, int64_t room):
         self.arena, self.views, self.length, self.capacity = Arena(), Buffer(), len(start), len(start) + room
         if self.capacity > UINT32_MAX:

@@ -3,6 +3,7 @@ from typing import BinaryIO
 from .batch import Batch
 
 class Text:
+    length: int
     used: int
     def __init__(self, start: bytes, room: int) -> None: ...
     def fill(self, file: BinaryIO) -> int: ...

@@ -146,7 +146,7 @@ def _bzip2_reader(file: BinaryIO) -> io.IOBase:
     return bz2.BZ2File(file)
 
 
-_CODECS = (
+CODECS = (
     Codec(_PACKAGE + "GzipCodec", ".gz", _gzip_compressor, _gzip_reader),
     Codec(_PACKAGE + "BZip2Codec", ".bz2", _bzip2_compressor, _bzip2_reader),
     Codec(_PACKAGE + "DefaultCodec", ".deflate", _zlib_compressor, _InflatingFile),
@@ -154,7 +154,7 @@ _CODECS = (
     Codec(_PACKAGE + "SnappyCodec", ".snappy", partial(BlockCompressor, SNAPPY), partial(BlockReader, SNAPPY)),
     Codec(_PACKAGE + "Lz4Codec", ".lz4", partial(BlockCompressor, LZ4), partial(BlockReader, LZ4)),
 )
-_BY_SUFFIX = {codec.suffix: codec for codec in _CODECS}
+_BY_SUFFIX = {codec.suffix: codec for codec in CODECS}
 
 
 def _suffix(path: str) -> str:
@@ -179,8 +179,8 @@ def open_input(path: str) -> BinaryIO:
 
 
 def codec_named(class_name: str) -> Codec:
-    for codec in _CODECS:
+    for codec in CODECS:
         if codec.class_name == class_name:
             return codec
-    names = ", ".join(codec.class_name for codec in _CODECS)
+    names = ", ".join(codec.class_name for codec in CODECS)
     raise PySparkNotImplementedError(f"spark-core does not have the codec {class_name}. It has {names}.")

@@ -9,7 +9,7 @@ from spark_core.settings import parse_flag
 
 from .paths import local_path, matches, name_matches
 
-_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
+NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
 class TableFile(NamedTuple):
@@ -102,7 +102,7 @@ def _keys_of(folder: str, bases: set[str]) -> _Keys:
         if name and equals:
             from urllib.parse import unquote
 
-            keys.insert(0, (unquote(name), None if value in ("", _NULL_FOLDER) else unquote(value)))
+            keys.insert(0, (unquote(name), None if value in ("", NULL_FOLDER) else unquote(value)))
         elif keys:
             break
         above = os.path.dirname(above)

@@ -52,8 +52,8 @@ class TextLines(Source):
         with open_input(path) as file:
             remaining = None
             if self.can_be_cut:
-                end = _next_line(file, start + length, delimiter)
-                start = start and _next_line(file, start, delimiter)
+                end = next_line(file, start + length, delimiter)
+                start = start and next_line(file, start, delimiter)
                 remaining = end - start
                 file.seek(start)
             for batch in self._batches(file, start, remaining, scope):
@@ -84,7 +84,7 @@ class TextLines(Source):
                 yield batch
 
 
-def _next_line(file: BinaryIO, offset: int, delimiter: bytes | None) -> int:
+def next_line(file: BinaryIO, offset: int, delimiter: bytes | None) -> int:
     """Where the line after the one that holds `offset` starts, or the file's size."""
     ending = re.compile(re.escape(delimiter) if delimiter else _LINE_ENDING)
     overlap = len(delimiter or b"\r\n")
@@ -105,8 +105,8 @@ def lines_with_offsets(split: FileSplit, delimiter: bytes | None) -> Iterator[tu
     with open_input(split.path) as file:
         offset, end = 0, float("inf")
         if not is_compressed(split.path):
-            end = _next_line(file, split.start + split.length, delimiter)
-            file.seek(offset := split.start and _next_line(file, split.start, delimiter))
+            end = next_line(file, split.start + split.length, delimiter)
+            file.seek(offset := split.start and next_line(file, split.start, delimiter))
         data, is_last = b"", False
         while offset < end and not is_last:
             more = file.read(max(BATCH_BYTES, len(data)))
