@@ -213,7 +213,8 @@ cdef class Dialect:
 
         Gives (the record, its count of fields, the fields at these positions), and a problem with its offset.
         """
-        cdef _Output out = _Output(fields, min(most_rows, text.length - text.used, 256 + CELLS_PER_BATCH // (len(fields) + 2)))
+        most_rows = min(most_rows, text.length - text.used, 256 + CELLS_PER_BATCH // (len(fields) + 2))
+        cdef _Output out = _Output(fields, most_rows)
         cdef Scanner s = Scanner(text.data + text.length, text.data - 64, 0, is_last, True, False)
         cdef const char* at = text.data + text.used
         cdef const char* last = s.end if stop < 0 else min(s.end, text.data + stop)
@@ -305,7 +306,9 @@ cdef inline Reading reading_of(const View* view, int64_t* longest) noexcept nogi
         longest[0] = max(longest[0], <int64_t>digits)
         if digits < 10 or (digits == 10 and memcmp(first, b"2147483648", 10) < is_negative):
             return INT32
-        return INT64 if digits < 19 or (digits == 19 and memcmp(first, b"9223372036854775808", 19) < is_negative) else DIGITS
+        if digits < 19 or (digits == 19 and memcmp(first, b"9223372036854775808", 19) < is_negative):
+            return INT64
+        return DIGITS
     if skip(&text, c'.'):
         digits += skip_digits(&text)
     if digits and (skip(&text, c'e') or skip(&text, c'E')):
@@ -332,7 +335,7 @@ def readings(Batch texts not None):
 
 @cython.final
 cdef class Quote(Kernel):
-    """Puts a text in quotes if it holds one of the `special` bytes, or `always`. Quotes and escapes in it are escaped."""
+    """Puts a text in quotes if it holds one of the `special` bytes, or `always`, and escapes quotes and escapes."""
 
     cdef uint8_t is_special[256]
     cdef char quote, escape

@@ -1,4 +1,4 @@
-"""JSON by its brackets and quotes alone, unchecked: where records are, what they look like, and how texts are written."""
+"""JSON by its brackets and quotes alone, unchecked: where records are, their outlines, and how texts are written."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcmp, memcpy
@@ -97,7 +97,8 @@ def records_in(Batch texts not None, bint has_several):
                 after = add_objects(found, &count, text.at, text.end) if has_several or text.at[0] == c'[' else NULL
                 if not after or (not has_several and after < text.end):
                     count = before
-                    add(found, &count, text.at if has_several else view_data(given + i), view_data(given + i) + given[i].length)
+                    after = view_data(given + i)
+                    add(found, &count, text.at if has_several else after, after + given[i].length)
                     break
                 text.at = after_blanks(after, text.end)
     cdef Rows* rows = new_rows(count, 1, arena)

@@ -14,15 +14,25 @@ if TYPE_CHECKING:
     from spark_core.sources.tables import Table
     from spark_core.sqlsettings import SqlSettings
 
-# Each module has `open_table(paths, options, schema, settings)` and, if it can be written, `encoder(relation, options)`.
-MODULES = {"parquet": "parquet", "csv": "csv", "json": "json", "text": "text", "binaryfile": "binary", "orc": "orc", "avro": "avro"}
+# Each module has `open_table(paths, options, schema, settings)` and, to be written, `encoder(relation, options)`.
+MODULES = {
+    "parquet": "parquet",
+    "csv": "csv",
+    "json": "json",
+    "text": "text",
+    "binaryfile": "binary",
+    "orc": "orc",
+    "avro": "avro",
+}
 
 
 def format_module(name: str) -> ModuleType:
     """`name` may be that of Spark's class, as in `com.databricks.spark.csv`."""
     short = name.lower().rpartition(".")[2]
     if short not in MODULES:
-        raise AnalysisException(f"There is no format {name}. The formats are {', '.join(MODULES)}.", "DATA_SOURCE_NOT_FOUND")
+        raise AnalysisException(
+            f"There is no format {name}. The formats are {', '.join(MODULES)}.", "DATA_SOURCE_NOT_FOUND"
+        )
     return import_module(f"{__name__}.{MODULES[short]}")
 
 

@@ -17,7 +17,9 @@ from spark_core.execution.pipeline import Scope
 from .characters import unreadable
 
 
-def columns_of(table: Any, sources: Sequence[str | None], schema: StructType, path: str, scope: Scope) -> Iterator[Batch]:
+def columns_of(
+    table: Any, sources: Sequence[str | None], schema: StructType, path: str, scope: Scope
+) -> Iterator[Batch]:
     """`sources` names the table's column for each of the schema's, or None where it has none."""
     shape = struct_of(tuple([optional(shape_for(own.dataType)) for own in schema.fields]))
     for start in range(0, len(table), scope.batch_rows):

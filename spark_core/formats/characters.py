@@ -38,7 +38,9 @@ class _Transcoded(io.RawIOBase):
         try:
             self._waiting = self._waiting or self._text.read(1 << 16).encode()
         except UnicodeError as error:
-            raise unreadable(self._path, f"the option encoding is {self._text.encoding}, and the file is not. {error}") from None
+            raise unreadable(
+                self._path, f"the option encoding is {self._text.encoding}, and the file is not. {error}"
+            ) from None
         size = min(len(buffer), len(self._waiting))
         buffer[:size], self._waiting = self._waiting[:size], self._waiting[size:]
         return size
@@ -90,10 +92,14 @@ class Characters:
         return ", ".join(paths[:3])
 
     def not_utf8(self, path: str, offset: int) -> Exception:
-        return unreadable(self.place(path, offset), "these bytes are not UTF-8. Set the option encoding, as in encoding='cp1252'.")
+        return unreadable(
+            self.place(path, offset), "these bytes are not UTF-8. Set the option encoding, as in encoding='cp1252'."
+        )
 
 
-def stretches(file: BinaryIO, size: int, is_exact: bool, too_long: Callable[[int], Exception]) -> Iterator[tuple[Text, int, bool]]:
+def stretches(
+    file: BinaryIO, size: int, is_exact: bool, too_long: Callable[[int], Exception]
+) -> Iterator[tuple[Text, int, bool]]:
     """Each with its offset and whether it is the last. What its reader has not `used` starts the next.
 
     `size` is how much to read if it `is_exact`, and otherwise a guess.

@@ -55,7 +55,9 @@ def _keep(old: str, new: str, replaced: Collection[str], inside: str = "") -> No
 
 
 def already_exists(path: str) -> Exception:
-    return AnalysisException(f"{path} already exists. Set the mode to overwrite or append.", "PATH_ALREADY_EXISTS", {"outputPath": path})
+    return AnalysisException(
+        f"{path} already exists. Set the mode to overwrite or append.", "PATH_ALREADY_EXISTS", {"outputPath": path}
+    )
 
 
 class Commit:
@@ -69,7 +71,7 @@ class Commit:
         os.mkdir(self.staging)
 
     def publish(self, files: Iterable[tuple[str, str]], mode: str, marks_success: bool) -> None:
-        """`files` are pairs of a staged path and a name in the table. "dynamic" overwrites the folders that they are in."""
+        """`files` pair a staged path with a name in the table. "dynamic" overwrites the folders that they are in."""
         new, folders = os.path.join(self.staging, "table"), set()
         os.mkdir(new)
         for staged, name in files:

@@ -54,7 +54,7 @@ class _Fields(Reader):
     def parse(
         self, file: BinaryIO, path: str, before: int, size: int, is_exact: bool, rows: int, stop: int | None = None
     ) -> Iterator[tuple[Batch, int]]:
-        """Batches, and the offset after each. With `stop`, they have no fields and end at the first record from there."""
+        """Batches, and the offset after each. With `stop`, they have no fields and end at a record from there."""
 
         def open_quote(offset: int) -> Exception:
             return unreadable(self.characters.place(path, before + offset), _OPEN_QUOTE)
@@ -64,7 +64,11 @@ class _Fields(Reader):
                 wanted = ((), rows, max(0, stop - offset)) if stop is not None else (self.fields, rows)
                 batch, problem, at = self.dialect.records(text, is_last, *wanted)
                 if problem:
-                    raise open_quote(offset + at) if problem == Problem.OPEN_QUOTE else self.characters.not_utf8(path, before + offset + at)
+                    raise (
+                        open_quote(offset + at)
+                        if problem == Problem.OPEN_QUOTE
+                        else self.characters.not_utf8(path, before + offset + at)
+                    )
                 yield batch, offset + text.used
                 if stop is not None and offset + text.used >= stop:
                     return
@@ -108,7 +112,9 @@ class _Fields(Reader):
                 first = opened.tell()
                 ends = (after for batch, after in self.parse(opened, path, 0, 4096, False, 1) if len(batch))
                 data = first + next(ends, file.size - first) if skipped else first
-                end, start = (max(data, edge and self._record_after(opened, path, first, edge)) for edge in (end, start))
+                end, start = (
+                    max(data, edge and self._record_after(opened, path, first, edge)) for edge in (end, start)
+                )
                 size, before, skipped = end - opened.seek(start), start - first, 0
             for batch, _ in self.parse(opened, path, before, size, is_split, scope.batch_rows):
                 yield batch.slice(skipped, len(batch)) if skipped else batch
@@ -121,7 +127,9 @@ def conversion(schema: t.StructType, wanted: t.StructType, options: Options) -> 
     record = Input(0, values.record_shape(len(typed)))
     read = [values.read_field(field(field(record, 2), at), own.dataType, options) for at, own in enumerate(typed)]
     is_ragged = n.is_other(field(record, 1), len(names)) if len(typed) == len(names) else FALSE
-    return [names.index(own.name) for own in typed], Conversion(record.shape, field(record, 0), read, is_ragged, wanted, options)
+    return [names.index(own.name) for own in typed], Conversion(
+        record.shape, field(record, 0), read, is_ragged, wanted, options
+    )
 
 
 class _Rows(_Fields):
@@ -140,14 +148,18 @@ def _seen_in(options: Options, dialect: Dialect, width: int, batches: Iterable[B
     inference, seen = values.Inference(options), [values.Seen()] * width
     for batch in batches:
         cells = batch.field(2) if batch.shape.children else dialect.fields_of(batch, range(width)).field(2)
-        seen = [own if own.readings & Reading.WORDS else inference.add(own, cells.field(at)) for at, own in enumerate(seen)]
+        seen = [
+            own if own.readings & Reading.WORDS else inference.add(own, cells.field(at)) for at, own in enumerate(seen)
+        ]
     return seen
 
 
 def schema_of(first: list[str | None], options: Options, survey: Survey) -> t.StructType:
     """From the first record's fields, and a way to look at all the others."""
     given = first if options.flag("header") else [None] * len(first)
-    names = values.header_names([None if own == options.text("nullValue") else own for own in given], options.settings.case_sensitive)
+    names = values.header_names(
+        [None if own == options.text("nullValue") else own for own in given], options.settings.case_sensitive
+    )
     seen = [[values.Seen()] * len(names)]
     if options.flag("inferSchema"):
         seen += survey(partial(_seen_in, options, values.dialect_of(options), len(names)))
@@ -158,7 +170,9 @@ def schema_of(first: list[str | None], options: Options, survey: Survey) -> t.St
 class CsvTable(RecordTable):
     format = "csv"
 
-    def __init__(self, paths: Sequence[str], options: Mapping[str, str], schema: t.StructType | None, settings: SqlSettings) -> None:
+    def __init__(
+        self, paths: Sequence[str], options: Mapping[str, str], schema: t.StructType | None, settings: SqlSettings
+    ) -> None:
         self._options = Options(options, settings)
         self._heads = _Fields(self._options, ())
         super().__init__(paths, options, schema, settings)
@@ -188,18 +202,33 @@ class CsvTable(RecordTable):
         options, first = self._options, records[0]
         if any(first[1:]) or options.has("mode"):
             return
-        for other in _OTHER_SEPARATORS if len(first) == 1 and self._heads.has_header and not options.has("sep", "delimiter") else ():
-            widths = unpack(_Fields(options, (), other).head(file, _SAMPLED_RECORDS).field(1))
-            if min(widths[-3:]) > 1 and (widths[0] == widths[-1] or len(set(widths[1:])) == 1):
-                raise AnalysisException(f"{file.path} is separated by {other!r}. Set the option sep={other!r}.", "MALFORMED_CSV_RECORD")
+        for other in (
+            _OTHER_SEPARATORS
+            if len(first) == 1 and self._heads.has_header and not options.has("sep", "delimiter")
+            else ()
+        ):
+            counts = unpack(_Fields(options, (), other).head(file, _SAMPLED_RECORDS).field(1))
+            if min(counts[-3:]) > 1 and (counts[0] == counts[-1] or len(set(counts[1:])) == 1):
+                raise AnalysisException(
+                    f"{file.path} is separated by {other!r}. Set the option sep={other!r}.", "MALFORMED_CSV_RECORD"
+                )
         titles = next((at for at, own in enumerate(records) if any(own[1:])), 0)
         widths = {len(own) for own in records[titles:]}
         is_padded = len(first) > 2 and self._heads.has_header and titles and all(records[titles])
-        if titles and len(records) - titles > 1 and len(widths) == 1 and (len(first) == 1 or is_padded) and titles <= _MOST_TITLES:
+        if (
+            titles
+            and len(records) - titles > 1
+            and len(widths) == 1
+            and (len(first) == 1 or is_padded)
+            and titles <= _MOST_TITLES
+        ):
             with self._heads.characters.open(file.path) as opened:
                 start = unpack(self._heads.head(file, titles + 1).field(0))[-1].encode()
-                count = self._heads.characters.skipped_lines + len(opened.read(1 << 16).partition(start)[0].splitlines())
-            message = f"{file.path} starts with a title, {first[0]!r}, above rows of {widths.pop()} fields. Set the option skipRows={count}."
+                count = self._heads.characters.skipped_lines + len(
+                    opened.read(1 << 16).partition(start)[0].splitlines()
+                )
+            title = f"{file.path} starts with a title, {first[0]!r}, above rows of {widths.pop()} fields."
+            message = f"{title} Set the option skipRows={count}."
             raise AnalysisException(message, "MALFORMED_CSV_RECORD")
 
     def _check_headers(self) -> None:
@@ -207,11 +236,17 @@ class CsvTable(RecordTable):
         for file in self.listed:
             for found in values.all_fields(self._heads.dialect, self._heads.head(file, 1)):
                 if [self.fold(own or "") for own in found] != wanted:
-                    raise unreadable(file.path, f"the header is {found}, the schema has {wanted}, and enforceSchema is false.")
+                    raise unreadable(
+                        file.path, f"the header is {found}, the schema has {wanted}, and enforceSchema is false."
+                    )
 
     def infer_schema(self, files: Sequence[TableFile]) -> t.StructType | None:
         first = self._first_record()
-        return schema_of(first, self._options, partial(self.survey, _Fields(self._options, range(len(first))))) if files else None
+        return (
+            schema_of(first, self._options, partial(self.survey, _Fields(self._options, range(len(first)))))
+            if files
+            else None
+        )
 
     def reader(self, columns: Sequence[int]) -> Reader:
         wanted = t.StructType([self.schema.fields[own] for own in columns])
@@ -226,4 +261,9 @@ def encoder(relation: Relation, options: Options) -> Encoder:
     names = relation.schema.names
     header = struct_of_terms([Literal(name, t.STRING) for name in names], names)
     first = constant_value(as_text("to_csv", header, options)) if options.flag("header") else None
-    return LineEncoder(as_text("to_csv", struct_of_terms(relation.attributes, names), options), f".{options.text('extension', 'csv')}", options, first)
+    return LineEncoder(
+        as_text("to_csv", struct_of_terms(relation.attributes, names), options),
+        f".{options.text('extension', 'csv')}",
+        options,
+        first,
+    )

@@ -40,7 +40,10 @@ def compression_of(options: Options, setting: str, default: str, known: Sequence
     name = options.text("compression", options.settings.pairs.get(setting, default), "codec").lower()
     name = "none" if name == "uncompressed" else name.rpartition(".")[2].removesuffix("codec")
     if name not in known:
-        raise AnalysisException(f"The compression is one of {', '.join(known)}, not {name}.", "CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION")
+        raise AnalysisException(
+            f"The compression is one of {', '.join(known)}, not {name}.",
+            "CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION",
+        )
     return name
 
 
@@ -68,9 +71,16 @@ class ArrowEncoder(Encoder):
     """For the formats that a library writes from Arrow tables."""
 
     def __init__(self, relation: Relation, compression: str, suffix: str) -> None:
-        self.terms, self.schema, self.compression, self.suffix = relation.attributes, relation.schema, compression, suffix
+        self.terms, self.schema, self.compression, self.suffix = (
+            relation.attributes,
+            relation.schema,
+            compression,
+            suffix,
+        )
         if not len(self.schema):
-            raise AnalysisException("A file of this format needs at least one column.", "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE")
+            raise AnalysisException(
+                "A file of this format needs at least one column.", "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE"
+            )
 
     def tables(self, batches: Iterator[Batch], scope: Scope) -> Iterator[Any]:
         """At least one, and each the size of a row group."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial, reduce
+from functools import partial
 
 from spark_core import datatypes as t
 from spark_core._kernels.json_records import records_in
@@ -15,7 +15,7 @@ from spark_core.expressions.tree import STR, Input
 from spark_core.planner.analyzer import Relation
 from spark_core.planner.functions.nested import struct_of_terms
 from spark_core.planner.functions.records.functions import as_text, without_corrupt
-from spark_core.planner.functions.records.json_schemas import JsonInference, merged
+from spark_core.planner.functions.records.json_schemas import JsonInference, merged_all
 from spark_core.planner.functions.records.json_values import JsonReader
 from spark_core.planner.functions.records.options import Options
 from spark_core.sources.listing import TableFile
@@ -80,14 +80,16 @@ def schema_of(summaries: list[tuple[t.DataType, bool]], options: Options) -> t.S
             message = "A record is no JSON object, and the mode is FAILFAST. Read with a schema to learn its line."
             raise SparkRuntimeException(message, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION")
         kinds.append(t.StructType([t.StructField(options.corrupt_name, t.STRING)]))
-    schema = JsonInference(options).settled(reduce(merged, kinds, t.StructType([])))
+    schema = JsonInference(options).settled(merged_all(kinds, t.StructType([])))
     return schema if isinstance(schema, t.StructType) else t.StructType([])
 
 
 class JsonTable(RecordTable):
     format = "json"
 
-    def __init__(self, paths: Sequence[str], options: Mapping[str, str], schema: t.StructType | None, settings: SqlSettings) -> None:
+    def __init__(
+        self, paths: Sequence[str], options: Mapping[str, str], schema: t.StructType | None, settings: SqlSettings
+    ) -> None:
         self._options = Options(options, settings)
         self._options.require("singleVariantColumn", "")
         self._records = _Records(self._options)
@@ -95,10 +97,16 @@ class JsonTable(RecordTable):
         check_corrupt_column(self.schema, self._options)
 
     def can_split(self, file: TableFile) -> bool:
-        return file.size > _SMALL_FILE and self._records.characters.can_split(file.path) and not self._records.is_spread(file)
+        return (
+            file.size > _SMALL_FILE
+            and self._records.characters.can_split(file.path)
+            and not self._records.is_spread(file)
+        )
 
     def infer_schema(self, files: Sequence[TableFile]) -> t.StructType | None:
-        return schema_of(self.survey(self._records, partial(summarize, self._options)), self._options) if files else None
+        return (
+            schema_of(self.survey(self._records, partial(summarize, self._options)), self._options) if files else None
+        )
 
     def reader(self, columns: Sequence[int]) -> Reader:
         return _Rows(self._options, t.StructType([self.schema.fields[own] for own in columns]), self.listed)
@@ -108,4 +116,6 @@ open_table = JsonTable
 
 
 def encoder(relation: Relation, options: Options) -> Encoder:
-    return LineEncoder(as_text("to_json", struct_of_terms(relation.attributes, relation.schema.names), options), ".json", options)
+    return LineEncoder(
+        as_text("to_json", struct_of_terms(relation.attributes, relation.schema.names), options), ".json", options
+    )

@@ -26,11 +26,19 @@ class Conversion:
     """From raw records of a shape to the columns `wanted`. `fields` has those other than the corrupt-record column."""
 
     def __init__(
-        self, shape: Shape, text: Expression, fields: Sequence[Read], is_broken: Expression, wanted: t.StructType, options: Options
+        self,
+        shape: Shape,
+        text: Expression,
+        fields: Sequence[Read],
+        is_broken: Expression,
+        wanted: t.StructType,
+        options: Options,
     ) -> None:
         is_bad, values = any_of([is_broken, *[own for _, own in fields]]), iter(fields)
         corrupt = as_optional(only_where(is_bad, text))
-        row = Struct(tuple([corrupt if name == options.corrupt_name else as_optional(next(values)[0]) for name in wanted.names]))
+        row = Struct(
+            tuple([corrupt if name == options.corrupt_name else as_optional(next(values)[0]) for name in wanted.names])
+        )
         items: Expression = ListOf((Struct((row, is_bad)),))
         if options.mode == "DROPMALFORMED":
             items = choose(negate(is_bad), items, Zeros(items.shape))
@@ -45,7 +53,9 @@ class Conversion:
     def _explain(self) -> Compiled:
         return Compiled(self._details, self._given)
 
-    def __call__(self, raw: Batch, paths: Sequence[str], everything: Callable[[Scope], Iterator[Batch]] | None, scope: Scope) -> Batch:
+    def __call__(
+        self, raw: Batch, paths: Sequence[str], everything: Callable[[Scope], Iterator[Batch]] | None, scope: Scope
+    ) -> Batch:
         """`everything` gives all the table's raw records."""
         converted = self._convert(raw)
         rows = converted.field(0)
@@ -58,15 +68,27 @@ class Conversion:
     def _note_values(self, rows: Batch) -> None:
         self._unproven = {at for at in self._unproven if count_nulls(rows.field(at)) == len(rows)}
 
-    def _refuse(self, details: Batch, paths: Sequence[str], everything: Callable[[Scope], Iterator[Batch]] | None, scope: Scope) -> None:
+    def _refuse(
+        self, details: Batch, paths: Sequence[str], everything: Callable[[Scope], Iterator[Batch]] | None, scope: Scope
+    ) -> None:
         def error(record: Batch, problem: str) -> Exception:
             text = unpack(record.field(0).slice(0, 1))[0]
-            return unreadable(self._characters.place_of(text, paths) if paths else "A record", f"{problem} The record is: {text[:300]}")
+            return unreadable(
+                self._characters.place_of(text, paths) if paths else "A record",
+                f"{problem} The record is: {text[:300]}",
+            )
 
         if self._is_strict:
             first = unpack(details.slice(0, 1))[0][1:]
-            problems = [f"{own.name} is no {own.dataType.simpleString()}" for (_, own), bad in zip(self._fields, first, strict=True) if bad]
-            raise error(details, f"{', '.join(problems) or 'it does not have the form of the schema'}, and the mode is FAILFAST.")
+            problems = [
+                f"{own.name} is no {own.dataType.simpleString()}"
+                for (_, own), bad in zip(self._fields, first, strict=True)
+                if bad
+            ]
+            raise error(
+                details,
+                f"{', '.join(problems) or 'it does not have the form of the schema'}, and the mode is FAILFAST.",
+            )
         for number, (at, field) in enumerate(self._fields, 1):
             if at in self._unproven and len(failed := true_positions(details.field(number))):
                 for raw in everything(scope) if everything else ():
@@ -76,9 +98,13 @@ class Conversion:
                 else:
                     option = PATTERNS.get(type(field.dataType), ("nullValue, or the column's type",))[0]
                     advice = f"Set {option}; or set mode to PERMISSIVE to get nulls."
-                    raise error(details.take(failed), f"no value of {field.name} is a {field.dataType.simpleString()}. {advice}")
+                    raise error(
+                        details.take(failed), f"no value of {field.name} is a {field.dataType.simpleString()}. {advice}"
+                    )
 
 
 def check_corrupt_column(schema: t.StructType, options: Options) -> None:
     if any(own.name == options.corrupt_name and own.dataType != t.STRING for own in schema.fields):
-        raise AnalysisException(f"{options.corrupt_name} holds records, so it is a string.", "INVALID_CORRUPT_RECORD_TYPE")
+        raise AnalysisException(
+            f"{options.corrupt_name} holds records, so it is a string.", "INVALID_CORRUPT_RECORD_TYPE"
+        )

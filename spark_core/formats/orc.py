@@ -40,7 +40,9 @@ class _Rows(Reader):
         names = {self._fold(name): name for name in opened.schema.names}
         sources = [names.get(self._fold(name)) for name in self._schema.names]
         for stripe in range(-(-opened.nstripes * start // file.size), -(-opened.nstripes * end // file.size)):
-            table = pa.Table.from_batches([opened.read_stripe(stripe, [own for own in sources if own] or opened.schema.names[:1])])
+            table = pa.Table.from_batches(
+                [opened.read_stripe(stripe, [own for own in sources if own] or opened.schema.names[:1])]
+            )
             yield from columns_of(table, sources, self._schema, file.path, scope)
 
 
@@ -60,7 +62,9 @@ open_table = OrcTable
 
 class _Encoder(ArrowEncoder):
     def write(self, file: BinaryIO, batches: Iterator[Batch], scope: Scope) -> None:
-        with orc.ORCWriter(file, compression="uncompressed" if self.compression == "none" else self.compression) as writer:
+        with orc.ORCWriter(
+            file, compression="uncompressed" if self.compression == "none" else self.compression
+        ) as writer:
             for table in self.tables(batches, scope):
                 writer.write(table)
 

@@ -16,7 +16,15 @@ from spark_core.version import __version__
 
 from .encoders import ArrowEncoder, compression_of
 
-_SUFFIXES = {"none": "", "snappy": ".snappy", "gzip": ".gz", "zstd": ".zstd", "brotli": ".br", "lz4": ".lz4raw", "lz4_raw": ".lz4raw"}
+_SUFFIXES = {
+    "none": "",
+    "snappy": ".snappy",
+    "gzip": ".gz",
+    "zstd": ".zstd",
+    "brotli": ".br",
+    "lz4": ".lz4raw",
+    "lz4_raw": ".lz4raw",
+}
 
 
 class ParquetEncoder(ArrowEncoder):
@@ -33,5 +41,8 @@ class ParquetEncoder(ArrowEncoder):
             for table in chain([first], tables):
                 writer.write_table(table)
             # By these, Spark knows the exact types, and that dates are in the Gregorian calendar.
-            own = {"org.apache.spark.version": __version__, "org.apache.spark.sql.parquet.row.metadata": self.schema.json()}
+            own = {
+                "org.apache.spark.version": __version__,
+                "org.apache.spark.sql.parquet.row.metadata": self.schema.json(),
+            }
             writer.add_key_value_metadata(own)

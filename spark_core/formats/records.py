@@ -58,7 +58,13 @@ class RecordTable(FileTable):
 
     def _source(self, scan: _Scan, splits: list[Split], keys: Sequence[int] = ()) -> Source:
         pieces = [
-            _Piece(self.listed[file], start, end, self.can_split(self.listed[file]), [self.key_value(own, file) for own in keys])
+            _Piece(
+                self.listed[file],
+                start,
+                end,
+                self.can_split(self.listed[file]),
+                [self.key_value(own, file) for own in keys],
+            )
             for file, start, end in splits
         ]
         return _Pieces(scan, pieces)
@@ -67,7 +73,9 @@ class RecordTable(FileTable):
         """Summaries that together cover all that the reader gives, made side by side."""
         context = SparkContext.getOrCreate()
         scan = _Scan(self, reader, None, (), (), struct_of(()))
-        sources = [self._source(scan, splits) for splits in self._partitions(list(range(len(self.listed))), context._slots)]
+        sources = [
+            self._source(scan, splits) for splits in self._partitions(list(range(len(self.listed))), context._slots)
+        ]
         return survey(Node(Leaf(self.label, lambda: sources)), summarize) if sources else []
 
 
@@ -100,7 +108,13 @@ class _Scan:
     """`columns` are those that the reader gives and then the keys, or None if its batches are wanted as they are."""
 
     def __init__(
-        self, table: FileTable, reader: Reader, columns: list[int] | None, wanted: Sequence[int], tests: Sequence[Test], shape: Shape
+        self,
+        table: FileTable,
+        reader: Reader,
+        columns: list[int] | None,
+        wanted: Sequence[int],
+        tests: Sequence[Test],
+        shape: Shape,
     ) -> None:
         self._reader, self._columns, self._wanted, self._tests, self.shape = reader, columns, wanted, tests, shape
         self._ignores_missing, self._ignores_corrupt = table.ignores_missing, table.ignores_corrupt
@@ -113,7 +127,7 @@ class _Scan:
                     yield batch
             except FileNotFoundError:
                 if not self._ignores_missing:
-                    message = f"{piece.file.path} has gone since the DataFrame was made. Read it again, or set ignoreMissingFiles."
+                    message = f"{piece.file.path} has gone. Make the DataFrame again, or set ignoreMissingFiles."
                     raise SparkRuntimeException(message, "FAILED_READ_FILE.FILE_NOT_EXIST") from None
             except CorruptFile:
                 if not self._ignores_corrupt:
@@ -131,7 +145,9 @@ class _Scan:
 
     def _chosen(self, batch: Batch, columns: list[int], keys: list[Batch]) -> Batch:
         repeated = [key.take(Indices.zeros(len(batch))) for key in keys]
-        batch = zip_columns([*map(batch.field, range(len(columns) - len(keys))), *repeated], len(batch)) if keys else batch
+        batch = (
+            zip_columns([*map(batch.field, range(len(columns) - len(keys))), *repeated], len(batch)) if keys else batch
+        )
 
         def some(wanted: Sequence[int]) -> Batch:
             return zip_columns([batch.field(columns.index(own)) for own in wanted], len(batch))

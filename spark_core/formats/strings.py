@@ -53,14 +53,20 @@ def _parsed(texts: Relation, schema: t.StructType, function: _Parse) -> Relation
     return Relation.of(p.MapBatches(texts.plan, function, tuple(texts.attributes), columns), columns, schema)
 
 
-def json_relation(texts: Relation, schema: t.StructType | None, options: Options, run: Callable[[Relation], Query]) -> Relation:
+def json_relation(
+    texts: Relation, schema: t.StructType | None, options: Options, run: Callable[[Relation], Query]
+) -> Relation:
     if schema is None:
-        schema = json.schema_of(survey(run(texts).rows().node, lambda own: json.summarize(options, _json_records(own))), options)
+        schema = json.schema_of(
+            survey(run(texts).rows().node, lambda own: json.summarize(options, _json_records(own))), options
+        )
     schema = schema.toNullable()
     return _parsed(texts, schema, _Parse("json", _json_records, json.conversion(schema, options)))
 
 
-def csv_relation(texts: Relation, schema: t.StructType | None, options: Options, run: Callable[[Relation], Query]) -> Relation:
+def csv_relation(
+    texts: Relation, schema: t.StructType | None, options: Options, run: Callable[[Relation], Query]
+) -> Relation:
     call, (text,), dialect = Call("csv", (), options.settings), texts.attributes, csv_values.dialect_of(options)
 
     def keeping(relation: Relation, name: str, value: str, given: Term = text) -> Relation:
@@ -73,6 +79,8 @@ def csv_relation(texts: Relation, schema: t.StructType | None, options: Options,
         texts = keeping(texts, "=", unpack(first[0].field(0))[0])
     if schema is None:
         fields = csv_values.all_fields(dialect, first[0])[0] if first else []
-        schema = csv.schema_of(fields, options, lambda seen_in: survey(run(texts).rows().node, lambda own: seen_in(_texts(own))))
+        schema = csv.schema_of(
+            fields, options, lambda seen_in: survey(run(texts).rows().node, lambda own: seen_in(_texts(own)))
+        )
     positions, convert = csv.conversion(schema := schema.toNullable(), schema, options)
     return _parsed(texts, schema, _Parse("csv", partial(_csv_records, dialect, positions), convert))

@@ -22,7 +22,9 @@ from .records import Reader, RecordTable
 def _check_one_string(kinds: Sequence[t.DataType]) -> None:
     if len(kinds) != 1 or not isinstance(kinds[0], t.StringType):
         found = ", ".join(own.simpleString() for own in kinds)
-        raise AnalysisException(f"A text file holds one column of strings, not {found}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE")
+        raise AnalysisException(
+            f"A text file holds one column of strings, not {found}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"
+        )
 
 
 class _Rows(Lines):
@@ -40,7 +42,9 @@ class _Rows(Lines):
 class TextTable(RecordTable):
     format = "text"
 
-    def __init__(self, paths: Sequence[str], options: Mapping[str, str], schema: t.StructType | None, settings: SqlSettings) -> None:
+    def __init__(
+        self, paths: Sequence[str], options: Mapping[str, str], schema: t.StructType | None, settings: SqlSettings
+    ) -> None:
         self._options = Options(options, settings)
         super().__init__(paths, options, schema, settings)
         _check_one_string([own.dataType for at, own in enumerate(self.schema.fields) if at not in self.keys])

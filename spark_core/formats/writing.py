@@ -56,7 +56,10 @@ def _escaped(text: str) -> str:
 
 def folder_for(names: Sequence[str], values: Sequence[str | None]) -> str:
     """Each part holds a `=` and no `/`, so none leads out of the table."""
-    return "/".join(f"{_escaped(name)}={_escaped(value) if value else NULL_FOLDER}" for name, value in zip(names, values, strict=False))
+    return "/".join(
+        f"{_escaped(name)}={_escaped(value) if value else NULL_FOLDER}"
+        for name, value in zip(names, values, strict=False)
+    )
 
 
 class _WriteFiles(Sink):
@@ -71,9 +74,14 @@ class _WriteFiles(Sink):
         last, rows = None, 0
         for batch in batches:
             fields = list(map(batch.field, range(len(batch.shape.children))))
-            keys, values = zip_columns(fields[: self._width], len(batch)), zip_columns(fields[self._width :], len(batch))
+            keys, values = (
+                zip_columns(fields[: self._width], len(batch)),
+                zip_columns(fields[self._width :], len(batch)),
+            )
             starts = run_starts(KeyTable(keys.shape).ids(keys, True))
-            for key, start, end in zip(unpack(keys.take(starts)), edges := starts.to_list(), [*edges[1:], len(batch)], strict=True):
+            for key, start, end in zip(
+                unpack(keys.take(starts)), edges := starts.to_list(), [*edges[1:], len(batch)], strict=True
+            ):
                 last, rows, at = key, rows if key == last else 0, start
                 while at < end:
                     size = min(end - at, self._most_rows - rows % self._most_rows)
@@ -82,7 +90,8 @@ class _WriteFiles(Sink):
 
     def _write(self, key: tuple[Any, ...], number: int, batches: Iterator[Batch], scope: Scope) -> Written:
         bucket, rows = f"_{key[-1]:05}" if self._has_buckets else "", 0
-        name = f"part-{scope.info.partition:05}-{self._job}{bucket}{'.' if self._width else '-'}c{number:03}{self._encoder.suffix}"
+        counter = f"{'.' if self._width else '-'}c{number:03}"
+        name = f"part-{scope.info.partition:05}-{self._job}{bucket}{counter}{self._encoder.suffix}"
 
         def counted() -> Iterator[Batch]:
             nonlocal rows
@@ -96,7 +105,7 @@ class _WriteFiles(Sink):
 
     def consume(self, stream: Any, scope: Scope) -> Output:
         runs = groupby(self._runs(filter(len, stream)), itemgetter(0))
-        written = [self._write(*place, map(itemgetter(1), run), scope) for place, run in runs]
+        written = [self._write(key, number, map(itemgetter(1), run), scope) for (key, number), run in runs]
         if not (written or self._width or scope.info.partition):  # an empty table still tells its schema
             written.append(self._write((), 0, iter(()), scope))
         return Output(tuple(written))
@@ -106,7 +115,9 @@ def _named(relation: Relation, names: Sequence[str], options: Options) -> list[C
     fold = str if options.settings.case_sensitive else str.lower
     known = {fold(own.name): own for own in relation.columns}
     if len(known) < len(relation.columns):
-        raise AnalysisException(f"Two columns have the same name, among {relation.schema.names}.", "COLUMN_ALREADY_EXISTS")
+        raise AnalysisException(
+            f"Two columns have the same name, among {relation.schema.names}.", "COLUMN_ALREADY_EXISTS"
+        )
     if missing := [name for name in names if fold(name) not in known]:
         raise unresolved(missing[:1], relation.columns, None)
     return [known[fold(name)] for name in names]
@@ -119,14 +130,21 @@ def stage_files(
     partitions, settings = _named(relation, layout.partition_by, options), options.settings
     stored = relation.but(columns=tuple([own for own in relation.columns if own not in partitions]))
     if partitions and not stored.columns:
-        raise AnalysisException("At least one column must be left out of partitionBy.", "ALL_PARTITION_COLUMNS_NOT_ALLOWED")
+        raise AnalysisException(
+            "At least one column must be left out of partitionBy.", "ALL_PARTITION_COLUMNS_NOT_ALLOWED"
+        )
     for own in partitions:
         if not isinstance(own.attribute.type, t.AtomicType | t.NullType):
-            raise AnalysisException(f"A folder cannot be named after {own.attribute.type.simpleString()}.", "INVALID_PARTITION_COLUMN_DATA_TYPE")
+            raise AnalysisException(
+                f"A folder cannot be named after {own.attribute.type.simpleString()}.",
+                "INVALID_PARTITION_COLUMN_DATA_TYPE",
+            )
     if not hasattr(module := format_module(name), "encoder"):
         raise AnalysisException(f"The format {name} is only read.", "UNSUPPORTED_DATA_SOURCE_SAVE_MODE")
     encoder, call = module.encoder(stored, options), Call("write", (), settings)
-    keys: list[Term] = [call.to("nullif", cast(own.attribute, t.STRING, settings), Literal("", t.STRING)) for own in partitions]
+    keys: list[Term] = [
+        call.to("nullif", cast(own.attribute, t.STRING, settings), Literal("", t.STRING)) for own in partitions
+    ]
     if layout.buckets:
         hashed = call.to("hash", *[own.attribute for own in _named(relation, layout.bucket_by, options)])
         keys.append(call.to("pmod", hashed, Literal(layout.buckets, t.INTEGER)))
@@ -135,12 +153,24 @@ def stage_files(
     definitions = {Attribute("written", term.type): term for term in (*keys, *encoder.terms)}
     query = run(Relation.of(p.Extend(plan, definitions), definitions))
     most_rows = options.count("maxRecordsPerFile", int(settings.pairs.get("spark.sql.files.maxRecordsPerFile", 0)))
-    sink = _WriteFiles(encoder, staging, [own.name for own in partitions], bool(layout.buckets), most_rows if most_rows > 0 else 1 << 62)
+    sink = _WriteFiles(
+        encoder,
+        staging,
+        [own.name for own in partitions],
+        bool(layout.buckets),
+        most_rows if most_rows > 0 else 1 << 62,
+    )
     return [file for output in query.stages.run("write", query.rows().node, sink).results() for file in output.value]
 
 
 def write_files(
-    relation: Relation, name: str, path: str, mode: str, options: Options, layout: Layout, run: Callable[[Relation], Query]
+    relation: Relation,
+    name: str,
+    path: str,
+    mode: str,
+    options: Options,
+    layout: Layout,
+    run: Callable[[Relation], Query],
 ) -> None:
     """`mode` is "error", "ignore", "append" or "overwrite"."""
     path = local_path(path)
@@ -148,12 +178,16 @@ def write_files(
         if mode == "ignore":
             return
         raise already_exists(path)
-    replacing = options.text("partitionOverwriteMode", options.settings.pairs.get("spark.sql.sources.partitionOverwriteMode", ""))
+    replacing = options.text(
+        "partitionOverwriteMode", options.settings.pairs.get("spark.sql.sources.partitionOverwriteMode", "")
+    )
     mode = "dynamic" if mode == "overwrite" and layout.partition_by and replacing.lower() == "dynamic" else mode
     commit = Commit(path)
     try:
         written = stage_files(relation, name, options, layout, commit.staging, run)
-        marks_success = options.flag("mapreduce.fileoutputcommitter.marksuccessfuljobs", SparkContext.getOrCreate()._settings.mark_success)
+        marks_success = options.flag(
+            "mapreduce.fileoutputcommitter.marksuccessfuljobs", SparkContext.getOrCreate()._settings.mark_success
+        )
         commit.publish([own[:2] for own in written], mode, marks_success)
     finally:
         commit.clean_up()

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from spark_core.columnar import Batch
 from spark_core.context import SparkContext
 from spark_core.errors.depth import deep_recursion
-from spark_core.execution.results import Collect
+from spark_core.execution.results import Collect, Count
 from spark_core.sqlsettings import SqlSettings
 
 from . import plans as p
@@ -23,7 +23,11 @@ class Query:
     """`cached` has, for each plan whose rows are kept, the nodes that read some of its columns in its place."""
 
     def __init__(
-        self, relation: Relation, context: SparkContext, settings: SqlSettings, cached: Mapping[p.Plan, Sequence[p.FromLineage]]
+        self,
+        relation: Relation,
+        context: SparkContext,
+        settings: SqlSettings,
+        cached: Mapping[p.Plan, Sequence[p.FromLineage]],
     ) -> None:
         self.relation, self.stages = relation, Stages(context, settings)
         with deep_recursion:
@@ -37,6 +41,10 @@ class Query:
             execution = Execution(self.plan, self.stages, self.estimator)
             self.decisions, self.has_run = execution.decisions, True
             return execution.flow(self.plan, set(self.columns)).rows(self.columns)
+
+    def discard(self) -> None:
+        """Computes every row."""
+        self.stages.run("count", self.rows().node, Count())
 
     def collect(self) -> list[Batch]:
         flow = Flow(self.rows())

@@ -2,30 +2,342 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
-from .checks import not_built
+from spark_core.datatypes import STRING, DataType, StructField, StructType
+from spark_core.errors import AnalysisException, IllegalArgumentException
+from spark_core.rdd import RDD
+
+from .checks import check_type, listed, not_built
+from .conf import as_text
 
 if TYPE_CHECKING:
+    from spark_core.formats.writing import Layout
+    from spark_core.planner.functions.records.options import Options
+
     from .dataframe import DataFrame
     from .session import SparkSession
 
+__all__ = ["DataFrameReader", "DataFrameWriter", "DataFrameWriterV2"]
 
-class DataFrameReader:
+Option = str | int | float | bool | None
+Paths = str | list[str]
+Names = str | list[str] | tuple[str, ...]
+_MODES = {
+    "error": "error",
+    "errorifexists": "error",
+    "default": "error",
+    "ignore": "ignore",
+    "append": "append",
+    "overwrite": "overwrite",
+}
+
+
+def _names(given: tuple[Any, ...]) -> list[str]:
+    names = [name for own in given for name in listed([own])]
+    for name in names:
+        check_type("cols", name, str)
+    return names
+
+
+class _Configured:
     def __init__(self, spark: SparkSession) -> None:
-        self._spark = spark
+        self._spark, self._options = spark, dict[str, str]()
+        self._format = spark._names.settings.pairs.get("spark.sql.sources.default", "parquet")
 
-    def parquet(self, *paths: str) -> DataFrame:
-        from spark_core.sources.parquet import read_parquet
+    def format(self, source: str) -> Self:
+        self._format = source
+        return self
 
-        return self._spark._scan(read_parquet(list(paths), {}, None, self._spark._names.settings))
+    def option(self, key: str, value: Option) -> Self:
+        if value is None:
+            self._options.pop(key.lower(), None)
+        else:
+            self._options[key.lower()] = as_text(value)
+        return self
+
+    def options(self, **options: Option) -> Self:
+        for key, value in options.items():
+            self.option(key, value)
+        return self
+
+    def _take(self, source: str, arguments: Mapping[str, Any], *others: str) -> Self:
+        """A method's arguments are options, but for its path and these others."""
+        skipped = ("self", "path", "paths", *others)
+        return self.format(source).options(
+            **{key: own for key, own in arguments.items() if key not in skipped and own is not None}
+        )
+
+    def _text_options(self) -> Options:
+        from spark_core.planner.functions.records.options import Options
+
+        return Options(self._options, self._spark._names.settings)
+
+
+class DataFrameReader(_Configured):
+    _schema: StructType | None = None
+
+    def schema(self, schema: StructType | str) -> Self:
+        check_type("schema", schema, StructType, str)
+        found = DataType.fromDDL(schema) if isinstance(schema, str) else schema
+        check_type("schema", found, StructType)
+        assert isinstance(found, StructType)
+        self._schema = found
+        return self
+
+    def load(
+        self,
+        path: Paths | None = None,
+        format: str | None = None,  # noqa: A002
+        schema: StructType | str | None = None,
+        **options: Option,
+    ) -> DataFrame:
+        from spark_core.formats import open_table
+
+        self.format(format or self._format).options(**options)
+        if schema is not None:
+            self.schema(schema)
+        paths = (
+            [*filter(None, [self._options.get("path")])]
+            if path is None
+            else path
+            if isinstance(path, list | tuple)
+            else [path]
+        )
+        table = open_table(
+            self._format, list(map(os.fspath, paths)), self._options, self._schema, self._spark._names.settings
+        )
+        return self._spark._scan(table)
 
     def table(self, tableName: str) -> DataFrame:
         return self._spark.table(tableName)
 
+    def _records(self, given: Any, schema: StructType | str | None, parse: str) -> DataFrame:
+        """From files, or from the strings of an RDD or of a DataFrame's first column."""
+        from spark_core.formats import strings
 
-class DataFrameWriter:
-    __init__ = not_built("DataFrame.write")
+        from .dataframe import DataFrame
+
+        if not isinstance(given, RDD | DataFrame):
+            return self.load(given, schema=schema)
+        if isinstance(given, RDD):
+            texts = given.map(lambda own: (own.decode() if isinstance(own, bytes) else str(own),))
+            given = self._spark.createDataFrame(texts, StructType([StructField("value", STRING)]))
+        if given.schema.fields[0].dataType != STRING:
+            raise AnalysisException("Records are read from a column of strings.", "DATAFRAME_INPUT_NOT_STRING_TYPE")
+        parser: Callable[..., Any] = getattr(strings, parse)
+        wanted = self._schema if schema is None else self.schema(schema)._schema
+        relation = parser(given.select(given[0]).dropna()._relation, wanted, self._text_options(), self._spark._query)
+        return DataFrame(self._spark, relation)
+
+    def csv(
+        self,
+        path: Any,
+        schema: StructType | str | None = None,
+        sep: Option = None,
+        encoding: Option = None,
+        quote: Option = None,
+        escape: Option = None,
+        comment: Option = None,
+        header: Option = None,
+        inferSchema: Option = None,
+        ignoreLeadingWhiteSpace: Option = None,
+        ignoreTrailingWhiteSpace: Option = None,
+        nullValue: Option = None,
+        nanValue: Option = None,
+        positiveInf: Option = None,
+        negativeInf: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        maxColumns: Option = None,
+        maxCharsPerColumn: Option = None,
+        maxMalformedLogPerPartition: Option = None,
+        mode: Option = None,
+        columnNameOfCorruptRecord: Option = None,
+        multiLine: Option = None,
+        charToEscapeQuoteEscaping: Option = None,
+        samplingRatio: Option = None,
+        enforceSchema: Option = None,
+        emptyValue: Option = None,
+        locale: Option = None,
+        lineSep: Option = None,
+        pathGlobFilter: Option = None,
+        recursiveFileLookup: Option = None,
+        modifiedBefore: Option = None,
+        modifiedAfter: Option = None,
+        unescapedQuoteHandling: Option = None,
+        skipRows: int | None = None,
+    ) -> DataFrame:
+        return self._take("csv", locals(), "schema")._records(path, schema, "csv_relation")
+
+    def json(
+        self,
+        path: Any,
+        schema: StructType | str | None = None,
+        primitivesAsString: Option = None,
+        prefersDecimal: Option = None,
+        allowComments: Option = None,
+        allowUnquotedFieldNames: Option = None,
+        allowSingleQuotes: Option = None,
+        allowNumericLeadingZero: Option = None,
+        allowBackslashEscapingAnyCharacter: Option = None,
+        mode: Option = None,
+        columnNameOfCorruptRecord: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        multiLine: Option = None,
+        allowUnquotedControlChars: Option = None,
+        lineSep: Option = None,
+        samplingRatio: Option = None,
+        dropFieldIfAllNull: Option = None,
+        encoding: Option = None,
+        locale: Option = None,
+        pathGlobFilter: Option = None,
+        recursiveFileLookup: Option = None,
+        modifiedBefore: Option = None,
+        modifiedAfter: Option = None,
+        allowNonNumericNumbers: Option = None,
+        useUnsafeRow: Option = None,
+    ) -> DataFrame:
+        return self._take("json", locals(), "schema")._records(path, schema, "json_relation")
+
+    def text(
+        self,
+        paths: Paths,
+        wholetext: Option = None,
+        lineSep: Option = None,
+        pathGlobFilter: Option = None,
+        recursiveFileLookup: Option = None,
+        modifiedBefore: Option = None,
+        modifiedAfter: Option = None,
+    ) -> DataFrame:
+        return self._take("text", locals()).load(paths)
+
+    def parquet(self, *paths: str, **options: Option) -> DataFrame:
+        return self._take("parquet", options).load(list(paths))
+
+    def orc(
+        self,
+        path: Paths,
+        mergeSchema: Option = None,
+        pathGlobFilter: Option = None,
+        recursiveFileLookup: Option = None,
+        modifiedBefore: Option = None,
+        modifiedAfter: Option = None,
+    ) -> DataFrame:
+        return self._take("orc", locals()).load(path)
+
+
+class DataFrameWriter(_Configured):
+    def __init__(self, df: DataFrame) -> None:
+        from spark_core.formats.writing import Layout
+
+        super().__init__(df.sparkSession)
+        self._df, self._mode = df, "error"
+        self._layout: Layout = Layout()
+
+    def mode(self, saveMode: str | None) -> Self:
+        if saveMode is not None:
+            if saveMode.lower() not in _MODES:
+                raise IllegalArgumentException(
+                    f"The mode is one of {', '.join(_MODES)}, not {saveMode!r}.", "INVALID_SAVE_MODE"
+                )
+            self._mode = _MODES[saveMode.lower()]
+        return self
+
+    def partitionBy(self, *cols: Names) -> Self:
+        self._layout = self._layout._replace(partition_by=_names(cols))
+        return self
+
+    def bucketBy(self, numBuckets: int, col: Names, *cols: str) -> Self:
+        check_type("numBuckets", numBuckets, int)
+        if numBuckets < 1:
+            raise AnalysisException(f"There cannot be {numBuckets} buckets.", "INVALID_BUCKET_COUNT")
+        self._layout = self._layout._replace(buckets=numBuckets, bucket_by=_names((col, *cols)))
+        return self
+
+    def sortBy(self, col: Names, *cols: str) -> Self:
+        self._layout = self._layout._replace(sort_by=_names((col, *cols)))
+        return self
+
+    def _prepare(
+        self, source: str | None, mode: str | None, partitions: Names | None, options: Mapping[str, Option]
+    ) -> None:
+        self.format(source or self._format).mode(mode).options(**options)
+        if partitions is not None:
+            self.partitionBy(partitions)
+
+    def save(
+        self,
+        path: str | None = None,
+        format: str | None = None,  # noqa: A002
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: Option,
+    ) -> None:
+        from spark_core.formats.writing import write_files
+
+        self._prepare(format, mode, partitionBy, options)
+        if self._format.lower() == "noop":
+            return self._df._query().discard()
+        if self._layout.buckets or self._layout.sort_by:
+            raise AnalysisException("Only a table keeps its buckets. Use saveAsTable.", "_LEGACY_ERROR_TEMP_1312")
+        if (path := path or self._options.get("path")) is None:
+            raise IllegalArgumentException("There is no path to save to.")
+        return write_files(
+            self._df._relation, self._format, path, self._mode, self._text_options(), self._layout, self._spark._query
+        )
+
+    def csv(
+        self,
+        path: str,
+        mode: str | None = None,
+        compression: Option = None,
+        sep: Option = None,
+        quote: Option = None,
+        escape: Option = None,
+        header: Option = None,
+        nullValue: Option = None,
+        escapeQuotes: Option = None,
+        quoteAll: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        ignoreLeadingWhiteSpace: Option = None,
+        ignoreTrailingWhiteSpace: Option = None,
+        charToEscapeQuoteEscaping: Option = None,
+        encoding: Option = None,
+        emptyValue: Option = None,
+        lineSep: Option = None,
+    ) -> None:
+        self._take("csv", locals(), "mode").save(path, mode=mode)
+
+    def json(
+        self,
+        path: str,
+        mode: str | None = None,
+        compression: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        lineSep: Option = None,
+        encoding: Option = None,
+        ignoreNullFields: Option = None,
+    ) -> None:
+        self._take("json", locals(), "mode").save(path, mode=mode)
+
+    def text(self, path: str, compression: Option = None, lineSep: Option = None) -> None:
+        self._take("text", locals()).save(path)
+
+    def parquet(
+        self, path: str, mode: str | None = None, partitionBy: Names | None = None, compression: str | None = None
+    ) -> None:
+        self._take("parquet", locals(), "mode", "partitionBy").save(path, mode=mode, partitionBy=partitionBy)
+
+    def orc(
+        self, path: str, mode: str | None = None, partitionBy: Names | None = None, compression: str | None = None
+    ) -> None:
+        self._take("orc", locals(), "mode", "partitionBy").save(path, mode=mode, partitionBy=partitionBy)
 
 
 class DataFrameWriterV2:

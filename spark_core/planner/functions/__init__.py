@@ -24,6 +24,7 @@ FAMILIES = (
     "times.converting",
     "hashes",
     "randoms",
+    "records.functions",
     "strings.regexes",
     "casts.functions",
     "collections.maps",

@@ -51,7 +51,9 @@ def needs_of(plan: p.Plan, needed: Iterable[Attribute]) -> list[set[Attribute]]:
     )
 
 
-def prune_columns(root: p.Plan, columns: Iterable[Attribute], cached: Mapping[p.Plan, Sequence[p.FromLineage]]) -> p.Plan:
+def prune_columns(
+    root: p.Plan, columns: Iterable[Attribute], cached: Mapping[p.Plan, Sequence[p.FromLineage]]
+) -> p.Plan:
     """A node with several readers stays one node, and gives what any of them needs."""
     nodes, needs = p.nodes_of(root), {root: set(columns)}
     new: dict[p.Plan, p.Plan] = {}

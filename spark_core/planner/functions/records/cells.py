@@ -46,7 +46,11 @@ def read_cell(text: Expression, kind: t.DataType, options: Options) -> Expressio
     """Null if the text is no such value."""
     if type(kind) in PATTERNS and options.has(name := PATTERNS[type(kind)][0]):
         value = by_pattern(text, kind, options.text(name), options)
-        return or_else(value, converted(text, t.STRING, kind, options)) if options.flag("enableDateTimeParsingFallback") else value
+        return (
+            or_else(value, converted(text, t.STRING, kind, options))
+            if options.flag("enableDateTimeParsingFallback")
+            else value
+        )
     value = converted(text, t.STRING, kind, options)
     if isinstance(kind, t.DecimalType):
         return or_else(value, converted(called("replace", text, t.STRING, options, ","), t.STRING, kind, options))

@@ -164,11 +164,15 @@ class Inference:
     def add(self, seen: Seen, cells: Batch) -> Seen:
         texts = self._text(cells)
         found, digits = readings(texts)
-        if not found & (Reading.WORDS | Reading.MOMENT) and not (found and self._options.has("dateFormat", "timestampFormat")):
+        if not found & (Reading.WORDS | Reading.MOMENT) and not (
+            found and self._options.has("dateFormat", "timestampFormat")
+        ):
             return seen.merge(Seen(found, digits))
         failures = self._failures(texts)
         others, no_dates, no_timestamps = (true_positions(failures.field(position)) for position in range(3))
-        times = frozenset(kind for kind, failed in ((t.DATE, no_dates), (t.TIMESTAMP, no_timestamps)) if not len(failed))
+        times = frozenset(
+            kind for kind, failed in ((t.DATE, no_dates), (t.TIMESTAMP, no_timestamps)) if not len(failed)
+        )
         if found & (Reading.WORDS | Reading.MOMENT) and times:
             return seen.merge(Seen(Reading.MOMENT, 0, times))
         rest, digits = readings(texts.take(others))

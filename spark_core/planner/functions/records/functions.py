@@ -29,7 +29,9 @@ from .json_values import JsonReader, Read, write_json
 from .options import Options
 
 _MALFORMED = Fault(
-    SparkRuntimeException, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "{0} is no {type}, and the mode is FAILFAST."
+    SparkRuntimeException,
+    "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+    "{0} is no {type}, and the mode is FAILFAST.",
 )
 
 
@@ -58,8 +60,9 @@ def _type_named(call: Call) -> t.DataType:
 
         from spark_core.datatypes.notation import type_from_json
 
-        return type_from_json(json.loads(text)).toNullable()
-    kind = parse_schema_or_type(text)
+        kind = type_from_json(json.loads(text))
+    else:
+        kind = parse_schema_or_type(text)
     return kind.toNullable() if isinstance(kind, t.StructType | t.ArrayType | t.MapType) else kind
 
 
@@ -75,7 +78,9 @@ def _record(term: Apply, fields: Sequence[Read], is_broken: Expression, text: Ex
     assert isinstance(term.type, t.StructType)
     is_bad, values = any_of([is_broken, *[own for _, own in fields]]), iter(fields)
     corrupt = as_optional(only_where(is_bad, text))
-    record = Struct(tuple([corrupt if name == term.options.corrupt_name else next(values)[0] for name in term.type.names]))
+    record = Struct(
+        tuple([corrupt if name == term.options.corrupt_name else next(values)[0] for name in term.type.names])
+    )
     return _checked(term, record, is_bad, text)
 
 
@@ -85,8 +90,12 @@ def _lower_from_json(term: Apply, text: Expression) -> Expression:
     if isinstance(kind, t.StructType):
         value = _record(term, *reader.record(text, without_corrupt(kind, term.options)), text)
     else:
-        if isinstance(kind, t.ArrayType) and isinstance(kind.elementType, t.StructType):  # one object will do for a list
-            text = choose(called("startswith", trimmed, t.STRING, term.options, "{"), texts.concatenate("[", text, "]"), text)
+        if isinstance(kind, t.ArrayType) and isinstance(
+            kind.elementType, t.StructType
+        ):  # one object will do for a list
+            text = choose(
+                called("startswith", trimmed, t.STRING, term.options, "{"), texts.concatenate("[", text, "]"), text
+            )
         value = _checked(term, *reader.document(text, kind), text)
     return only_where(negate(n.is_equal(texts.size_in_bytes(trimmed), 0)), value)
 
@@ -106,7 +115,9 @@ def _lower_from_csv(term: Apply, text: Expression) -> Expression:
 def _lower_to_csv(term: Apply, value: Expression) -> Expression:
     struct = term.children[0].type
     assert isinstance(struct, t.StructType)
-    return write_record([field(value, at) for at in range(len(struct))], [own.dataType for own in struct.fields], term.options)
+    return write_record(
+        [field(value, at) for at in range(len(struct))], [own.dataType for own in struct.fields], term.options
+    )
 
 
 _READERS = {"from_json": Operation("from_json", _lower_from_json), "from_csv": Operation("from_csv", _lower_from_csv)}
@@ -119,7 +130,9 @@ _WRITERS = {
 @composed("from_json from_csv", 2, 3, _of_first)
 def _from_text(call: Call, *_: Term) -> Term:
     kind, options = _type_named(call), _options(call, 2)
-    if not isinstance(kind, t.StructType if call.name == "from_csv" else t.StructType | t.ArrayType | t.MapType | t.VariantType):
+    if not isinstance(
+        kind, t.StructType if call.name == "from_csv" else t.StructType | t.ArrayType | t.MapType | t.VariantType
+    ):
         raise mismatch(call, "INVALID_JSON_SCHEMA", f"cannot give {kind.simpleString()}")
     if options.mode == "DROPMALFORMED":
         raise call.error(f"`{call.name}` gives a value for each row, so it cannot drop one.", "PARSE_MODE_UNSUPPORTED")
@@ -127,7 +140,15 @@ def _from_text(call: Call, *_: Term) -> Term:
         check_flat(kind)
     text = expect(call, 0, t.STRING)
     nullable = text.nullable or call.name == "from_json"
-    return Apply(_READERS[call.name], (text,), kind, nullable=nullable, options=options, may_raise=options.mode == "FAILFAST", place=call.place)
+    return Apply(
+        _READERS[call.name],
+        (text,),
+        kind,
+        nullable=nullable,
+        options=options,
+        may_raise=options.mode == "FAILFAST",
+        place=call.place,
+    )
 
 
 def as_text(name: str, value: Term, options: Options) -> Term:
@@ -137,7 +158,9 @@ def as_text(name: str, value: Term, options: Options) -> Term:
 
 @composed("to_json to_csv", 1, 2, _of_first)
 def _to_text(call: Call, value: Term, *_: Term) -> Term:
-    if not isinstance(value.type, t.StructType if call.name == "to_csv" else t.StructType | t.ArrayType | t.MapType | t.VariantType):
+    if not isinstance(
+        value.type, t.StructType if call.name == "to_csv" else t.StructType | t.ArrayType | t.MapType | t.VariantType
+    ):
         reason = "INVALID_JSON_SCHEMA" if call.name == "to_json" else "UNSUPPORTED_INPUT_TYPE"
         raise mismatch(call, reason, f"takes no {value.type.simpleString()}")
     return as_text(call.name, value, _options(call, 1))
@@ -152,9 +175,13 @@ def _schema_of(call: Call, *_: Term) -> Term:
         dialect, record = dialect_of(options), pack([text])
         cells = dialect.fields_of(record, range(width := unpack(dialect.fields_of(record, ()).field(1))[0])).field(2)
         kinds = [Inference(options).add(Seen(), cells.field(at)).type for at in range(width)]
-        return Literal(t.sql_name(t.StructType([t.StructField(f"_c{at}", own) for at, own in enumerate(kinds)])), t.STRING)
+        return Literal(
+            t.sql_name(t.StructType([t.StructField(f"_c{at}", own) for at, own in enumerate(kinds)])), t.STRING
+        )
     inference = JsonInference(options)
     if (kind := inference.of_text(text)) is None:
-        raise SparkRuntimeException(f"`{call.name}` was given no JSON: {text[:100]}", "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION")
+        raise SparkRuntimeException(
+            f"`{call.name}` was given no JSON: {text[:100]}", "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION"
+        )
     settled = inference.settled(kind)
     return Literal(t.sql_name(kind if settled is None else settled), t.STRING)

@@ -39,7 +39,15 @@ def merged(first: t.DataType, second: t.DataType) -> t.DataType:
         return t.STRING
     decimals = as_decimal(first), as_decimal(second)
     digits, scale = max(map(whole_digits, decimals)), max(own.scale for own in decimals)
-    return t.DOUBLE if t.DOUBLE in (first, second) or digits + scale > MAX_PRECISION else t.DecimalType(digits + scale, scale)
+    return (
+        t.DOUBLE
+        if t.DOUBLE in (first, second) or digits + scale > MAX_PRECISION
+        else t.DecimalType(digits + scale, scale)
+    )
+
+
+def merged_all(kinds: Iterable[t.DataType | None], first: t.DataType) -> t.DataType:
+    return reduce(merged, [own for own in kinds if own is not None], first)
 
 
 class JsonInference:
@@ -57,7 +65,7 @@ class JsonInference:
         if isinstance(value, dict):
             return t.StructType([t.StructField(name, self._type_of(value[name])) for name in sorted(value)])
         if isinstance(value, list):
-            return t.ArrayType(reduce(merged, map(self._type_of, value), t.NULL))
+            return t.ArrayType(merged_all(map(self._type_of, value), t.NULL))
         if value is None or value == "":
             return t.NULL if value is None or self._needs_values else t.STRING
         if isinstance(value, str) or self._as_text:
@@ -92,17 +100,21 @@ class JsonInference:
                 found.update(self._summary(table))
                 table = KeyTable(STR)
         found.update(self._summary(table))
-        return reduce(merged, [own for own in found if own is not None], t.StructType([])), None in found
+        return merged_all(found, t.StructType([])), None in found
 
     def _summary(self, outlines: KeyTable) -> list[t.DataType | None]:
         kinds = [own if isinstance(own, t.StructType) else None for own in map(self.of_text, unpack(outlines.keys()))]
-        return [reduce(merged, [own for own in kinds if own is not None], t.StructType([])), *[None] * (None in kinds)]
+        return [merged_all(kinds, t.StructType([])), *[None] * (None in kinds)]
 
     def settled(self, kind: t.DataType) -> t.DataType | None:
         """Of what was only ever null: a string, or None if it is dropped. Empty structs are dropped."""
         if isinstance(kind, t.StructType):
             kinds = [(own.name, self.settled(own.dataType)) for own in kind.fields]
-            return t.StructType(fields) if (fields := [t.StructField(name, own) for name, own in kinds if own is not None]) else None
+            return (
+                t.StructType(fields)
+                if (fields := [t.StructField(name, own) for name, own in kinds if own is not None])
+                else None
+            )
         if isinstance(kind, t.ArrayType):
             return None if (item := self.settled(kind.elementType)) is None else t.ArrayType(item)
         return kind if kind is not t.NULL else None if self._options.flag("dropFieldIfAllNull") else t.STRING

@@ -41,7 +41,9 @@ _PICK = Function("records.pick", (STRS,), STR, jsontext.pick, cheap=True)
 _HAS_TYPE = Function("records.has_type", (STR,), BOOL, jsontext.has_type, cheap=True)
 _STRING = Function("records.string", (STR,), STR, jsontext.KERNELS["json.string"], may_fail=True)
 _ELEMENTS = Function("records.elements", (STR,), STRS, jsontext.KERNELS["json.elements"])
-_ENTRIES = Function("records.entries", (STR,), list_of(struct_of((STR, STR))), jsontext.KERNELS["json.entries"], may_fail=True)
+_ENTRIES = Function(
+    "records.entries", (STR,), list_of(struct_of((STR, STR))), jsontext.KERNELS["json.entries"], may_fail=True
+)
 _QUOTE = declare(json_records, "quote", (STR,), STR)
 _ENCLOSE = declare(json_records, "enclose", None, STR)
 OUTLINE = declare(json_records, "outline", (STR,), STR)
@@ -58,7 +60,9 @@ def _loose_fragments(text: str, members: Members, leniency: Leniency) -> list[st
     if strict is None:
         return []
     if not len(found := _parser(members).run(pack([strict]))[0]):
-        raise SparkRuntimeException(f"This JSON is nested more than 64 deep, or has a number of over 640 digits: {text[:100]}")
+        raise SparkRuntimeException(
+            f"This JSON is nested more than 64 deep, or has a number of over 640 digits: {text[:100]}"
+        )
     return unpack(found)[0]
 
 
@@ -67,7 +71,10 @@ def _odd_string(fragment: str) -> str:
 
 
 def _odd_entries(fragment: str) -> list[tuple[str, str]]:
-    return [(_odd_string(json.dumps(key)), json.dumps(value, separators=(",", ":"))) for key, value in json.loads(fragment).items()]
+    return [
+        (_odd_string(json.dumps(key)), json.dumps(value, separators=(",", ":")))
+        for key, value in json.loads(fragment).items()
+    ]
 
 
 def _has(fragment: Expression, *types: Type) -> Expression:
@@ -75,7 +82,11 @@ def _has(fragment: Expression, *types: Type) -> Expression:
 
 
 def _members(kind: t.DataType) -> Members:
-    return tuple({own.name: _members(own.dataType) for own in kind.fields}.items()) if isinstance(kind, t.StructType) else ()
+    return (
+        tuple({own.name: _members(own.dataType) for own in kind.fields}.items())
+        if isinstance(kind, t.StructType)
+        else ()
+    )
 
 
 def _any_in(flags: Expression) -> Expression:
@@ -121,15 +132,21 @@ class JsonReader:
         if isinstance(kind, t.StructType):
             fields = self._fields(kind, members)
             is_bad = any_of([own for _, own in fields])
-            value = only_where(_has(fragment, Type.OBJECT, Type.EMPTY_OBJECT), Struct(tuple([own for own, _ in fields])))
+            value = only_where(
+                _has(fragment, Type.OBJECT, Type.EMPTY_OBJECT), Struct(tuple([own for own, _ in fields]))
+            )
         elif isinstance(kind, t.ArrayType):
             pairs = map_items(_ELEMENTS(fragment), lambda own: self._inner(own, kind.elementType))
             is_bad = _any_in(map_items(pairs, lambda own: field(own, 1)))
             is_lost = _any_in(map_items(pairs, lambda own: all_of([field(own, 1), negate(is_present(field(own, 0)))])))
-            value = only_where(all_of([_has(fragment, Type.ARRAY), negate(is_lost)]), map_items(pairs, lambda own: field(own, 0)))
+            value = only_where(
+                all_of([_has(fragment, Type.ARRAY), negate(is_lost)]), map_items(pairs, lambda own: field(own, 0))
+            )
         elif isinstance(kind, t.MapType):
             if not isinstance(kind.keyType, TEXT):
-                raise AnalysisException("The keys of a map in JSON are strings.", "DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE")
+                raise AnalysisException(
+                    "The keys of a map in JSON are strings.", "DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE"
+                )
             entries = mended(_ENTRIES(fragment), _odd_entries)
             pairs = map_items(entries, lambda own: Struct((field(own, 0), self._inner(field(own, 1), kind.valueType))))
             is_bad = _any_in(map_items(pairs, lambda own: field(field(own, 1), 1)))
@@ -137,7 +154,9 @@ class JsonReader:
             value = only_where(all_of([_has(fragment, Type.OBJECT, Type.EMPTY_OBJECT), negate(is_bad)]), entries)
         else:
             value = as_optional(self._atom(fragment, kind))
-        return value, any_of([is_bad, negate(any_of([is_present(value), _has(fragment, Type.MISSING, Type.NULL_VALUE)]))])
+        return value, any_of(
+            [is_bad, negate(any_of([is_present(value), _has(fragment, Type.MISSING, Type.NULL_VALUE)]))]
+        )
 
     def _atom(self, fragment: Expression, kind: t.DataType) -> Expression:
         options, is_string, text = self._options, _has(fragment, Type.STRING), mended(_STRING(fragment), _odd_string)
@@ -155,9 +174,15 @@ class JsonReader:
             number = only_where(_has(fragment, *types), converted(fragment, t.STRING, kind, options))
             if isinstance(kind, t.IntegralType):
                 return number
-            is_allowed = any_of([EQUAL(text, texts.text(own)) for own in _INFINITIES]) if isinstance(kind, FLOATING) else TRUE
+            is_allowed = (
+                any_of([EQUAL(text, texts.text(own)) for own in _INFINITIES]) if isinstance(kind, FLOATING) else TRUE
+            )
             return choose(is_string, as_optional(only_where(is_allowed, read_cell(text, kind, options))), number)
-        value = called("try_to_binary", text, t.STRING, options, "base64") if kind is t.BINARY else read_cell(text, kind, options)
+        value = (
+            called("try_to_binary", text, t.STRING, options, "base64")
+            if kind is t.BINARY
+            else read_cell(text, kind, options)
+        )
         if kind is t.TIMESTAMP:
             seconds = only_where(_has(fragment, Type.INTEGER), converted(fragment, t.STRING, t.LONG, options))
             return choose(is_string, as_optional(value), as_optional(converted(seconds, t.LONG, kind, options)))
@@ -174,7 +199,9 @@ def write_json(value: Expression, kind: t.DataType, options: Options) -> Express
         return texts.concatenate(opening, STR_JOIN(texts.text(","), items), closing)
 
     if isinstance(kind, t.StructType):
-        skips_nulls = options.flag("ignoreNullFields", options.settings.pairs.get("spark.sql.jsonGenerator.ignoreNullFields") != "false")
+        skips_nulls = options.flag(
+            "ignoreNullFields", options.settings.pairs.get("spark.sql.jsonGenerator.ignoreNullFields") != "false"
+        )
         members = []
         for position, own in enumerate(kind.fields):
             inner, key = field(value, position), f",{json.dumps(own.name, ensure_ascii=False)}:"

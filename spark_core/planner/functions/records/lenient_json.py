@@ -25,7 +25,13 @@ class Leniency(NamedTuple):
     @classmethod
     def of(cls, options: Options) -> "Leniency":
         options.require("allowNonNumericNumbers", "true")
-        names = "Comments", "UnquotedFieldNames", "NumericLeadingZeros", "BackslashEscapingAnyCharacter", "UnquotedControlChars"
+        names = (
+            "Comments",
+            "UnquotedFieldNames",
+            "NumericLeadingZeros",
+            "BackslashEscapingAnyCharacter",
+            "UnquotedControlChars",
+        )
         return cls(options.flag("allowSingleQuotes", True), *[options.flag(f"allow{name}") for name in names])
 
     def _character(self, found: re.Match[str]) -> str:
