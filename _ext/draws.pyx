@@ -1,8 +1,8 @@
 """Columns that go on from one batch to the next: Spark's random numbers, and counters."""
 
 cimport cython
-from libc.math cimport log, sqrt
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.math cimport exp, log, sqrt
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from .batch cimport Batch, wrap
 from .memory cimport Arena
@@ -169,3 +169,62 @@ cdef class Twister:
                 point_view(out + i, text, 36)
                 text += 36
         return wrap(scalar(STR), rows, arena)
+
+
+cdef enum:
+    WELL_WORDS = 624
+
+
+@cython.final
+cdef class Poisson:
+    """Counts from the generator WELL19937c, by multiplying its numbers until they fall below a bound."""
+
+    cdef uint32_t words[WELL_WORDS]
+    cdef int at
+
+    def __init__(self, int64_t seed):
+        cdef int64_t earlier
+        cdef int i
+        self.words[0], self.words[1] = <uint32_t>(seed >> 32), <uint32_t>seed
+        for i in range(2, WELL_WORDS):
+            earlier = <int32_t>self.words[i - 2]
+            self.words[i] = <uint32_t>(1812433253 * (earlier ^ (earlier >> 30)) + i)
+
+    cdef inline uint32_t word(self, int ahead) noexcept nogil:
+        return self.words[(self.at + ahead) % WELL_WORDS]
+
+    cdef uint32_t next_word(self) noexcept nogil:
+        cdef uint32_t top = <uint32_t>1 << 31, own = self.word(0), near = self.word(70), far = self.word(449)
+        cdef uint32_t carried = (self.word(WELL_WORDS - 1) & top) ^ (self.word(WELL_WORDS - 2) & ~top)
+        cdef uint32_t first = own ^ (own << 25) ^ near ^ (near >> 27)
+        cdef uint32_t second = (self.word(179) >> 9) ^ far ^ (far >> 1)
+        cdef uint32_t both = first ^ second
+        cdef uint32_t result = carried ^ first ^ (first << 9) ^ second ^ (second << 21) ^ both ^ (both >> 21)
+        self.words[self.at] = both
+        self.at = (self.at + WELL_WORDS - 1) % WELL_WORDS
+        self.words[self.at] = result
+        result ^= (result << 7) & 0xE46E1700U
+        return result ^ ((result << 15) & 0x9B868000U)
+
+    cdef int64_t next_count(self, double bound) noexcept nogil:
+        cdef int64_t high, count = -1
+        cdef double product = 1
+        while product >= bound:
+            high = self.next_word() >> 6
+            product *= (high << 26 | self.next_word() >> 6) / 4503599627370496.0
+            count += 1
+        return count
+
+    def draw(self, int64_t count, double mean):
+        """A large mean is the sum of several smaller ones, whose bounds do not vanish."""
+        cdef Arena arena = Arena()
+        cdef Rows* rows = new_rows(count, 1, arena)
+        cdef int64_t* out = <int64_t*>new_column(rows.columns, INTS, count, arena)
+        cdef int64_t i, _part, parts = <int64_t>(mean / 40) + 1
+        cdef double bound = exp(-mean / parts)
+        with nogil:
+            for i in range(count):
+                out[i] = 0
+                for _part in range(parts):
+                    out[i] += self.next_count(bound)
+        return wrap(scalar(INT), rows, arena)

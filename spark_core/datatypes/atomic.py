@@ -322,9 +322,35 @@ class GeographyType(_Spatial, AtomicType):
     """Not built."""
 
 
-class Geometry(_Spatial):
-    """Not built."""
+class _SpatialValue:
+    """A shape in well-known binary, and the id of its reference system. No column holds one yet."""
+
+    def __init__(self, wkb: bytes, srid: int) -> None:
+        self.wkb, self.srid = wkb, srid
+
+    @classmethod
+    def fromWKB(cls, wkb: bytes, srid: int) -> Self:
+        return cls(wkb, srid)
+
+    def getBytes(self) -> bytes:
+        return self.wkb
+
+    def getSrid(self) -> int:
+        return self.srid
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((self.wkb, self.srid))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.wkb!r}, {self.srid})"
 
 
-class Geography(_Spatial):
-    """Not built."""
+class Geometry(_SpatialValue):
+    """On a plane."""
+
+
+class Geography(_SpatialValue):
+    """On the globe."""

@@ -172,6 +172,10 @@ class PythonException(PySparkException):
     """Raised on the driver for an error inside a task."""
 
 
+class SkipRestOfInputTableException(Exception):
+    """Raised by the `eval` of a `udtf` that needs no more rows of its partition."""
+
+
 class Py4JError(Exception):
     """What `py4j.protocol.Py4JError` names once spark-core is installed as PySpark."""
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from spark_core.columnar import optional
+from spark_core.datatypes.shapes import shape_for
 from spark_core.errors import IllegalArgumentException
 from spark_core.errors.depth import deep_recursion
 
@@ -16,7 +18,7 @@ from .physical.joins import broadcast_limit, first_side
 from .physical.ordering import as_top
 from .physical.scans import pushable
 from .queries import Query
-from .terms import Attribute, Term
+from .terms import SEPARATE, Apply, Attribute, Term
 
 MODES = ("simple", "extended", "codegen", "cost", "formatted")
 _LONGEST_LINE = 2000
@@ -182,6 +184,15 @@ def _formatted(root: Line) -> list[str]:
     return [*_tree(numbered(root), _plain), "", *notes]
 
 
+def _python_functions(query: Query) -> list[str]:
+    lines = []
+    for term in (own for node in p.nodes_of(query.plan) for whole in node.terms if whole.traits & SEPARATE for own in whole.walk()):
+        if type(term) is Apply and term.operation.traits & SEPARATE:
+            shapes = [optional(shape_for(own.type)) if own.nullable else shape_for(own.type) for own in term.children]
+            lines.append(term.operation.lower(term, *shapes).describe(query.stages.context._settings))
+    return [line for line in dict.fromkeys(lines) if line]
+
+
 def explain(query: Query, mode: str = "simple") -> str:
     """Joins are shown as they ran if the query has, and otherwise as they are expected to."""
     if mode.lower() not in MODES:
@@ -199,6 +210,8 @@ def explain(query: Query, mode: str = "simple") -> str:
         state = f"isFinalPlan={str(query.has_run).lower()}, output={_listed(query.columns)}"
         root = Line("AdaptiveSparkPlan", state, [_Printer(query).physical(query.plan)])
         sections["Physical Plan"] = _formatted(root) if mode == "formatted" else [*_tree(root, _plain)]
+        if functions := _python_functions(query):
+            sections["Python Functions"] = functions
     if mode == "codegen":
         sections["Generated Code"] = ["None. Each run of Filter and Project is one program of compiled kernels."]
     text = "\n".join(f"== {title} ==\n" + "\n".join(lines) + "\n" for title, lines in sections.items())

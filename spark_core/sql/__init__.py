@@ -22,6 +22,8 @@ _HOMES = {
     "Row": "types",
     "SQLContext": "context",
     "SparkSession": "session",
+    "UDFRegistration": "udf",
+    "UDTFRegistration": "udtf",
     "VariantVal": "types",
     "Window": "window",
     "WindowSpec": "window",

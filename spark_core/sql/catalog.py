@@ -74,7 +74,7 @@ def matching(names: Iterable[str], pattern: str | None) -> list[str]:
 
 def function_names(names: Names, users: bool = True, builtins: bool = True) -> set[str]:
     own = {*names.functions, *names.table_functions} if users else set()
-    return own | {*all_functions(), *SESSION_FUNCTIONS, "range"} if builtins else own
+    return own | {*all_functions(), *SESSION_FUNCTIONS, "range"} - {"-x"} if builtins else own
 
 
 def _parts(name: str, database: str | None = None) -> Parts:

@@ -31,6 +31,8 @@ _DEFAULTS = {
     "spark.sql.debug.maxToStringFields": "25",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.sql.execution.arrow.pyspark.fallback.enabled": "true",
+    "spark.sql.execution.pandas.convertToArrowArraySafely": "true",
+    "spark.sql.execution.pythonUDTF.arrow.enabled": "true",
     "spark.sql.join.preferSortMergeJoin": "true",
     "spark.sql.optimizer.dynamicPartitionPruning.enabled": "true",
     "spark.sql.parquet.compression.codec": "snappy",

@@ -122,7 +122,7 @@ class GroupedData:
 
     def apply(self, udf: Any) -> DataFrame:
         """As `applyInPandas`, with a `pandas_udf` of type `GROUPED_MAP`."""
-        from .udf import PandasUDFType
+        from .udf_kinds import PandasUDFType
 
         if isinstance(udf, Column) or getattr(udf, "evalType", None) != PandasUDFType.GROUPED_MAP:
             raise PySparkValueError("apply takes a pandas_udf of type GROUPED_MAP.", "INVALID_UDF_EVAL_TYPE")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from spark_core.datatypes import STRING
-from spark_core.errors import AnalysisException, ParseException, TempTableAlreadyExistsException
+from spark_core.errors import AnalysisException, ParseException
 from spark_core.errors.depth import deep_recursion
 from spark_core.errors.places import Place, at, caller
 from spark_core.lexer import Tokens
@@ -140,7 +140,7 @@ class Names:
         if old := self.view(view.parts):
             if not replaces:
                 message = f"There is a temporary view {quoted(view.parts)} already. Replace it, or drop it first."
-                raise TempTableAlreadyExistsException(at(caller(), message), "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
+                raise AnalysisException(at(caller(), message), "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
             if old._relation.plan is not view._relation.plan:
                 self.drop_view(view.parts)
         self._views_for(view.parts)[view.parts[-1].lower()] = view

@@ -106,8 +106,7 @@ class AddColumn(Step):
         return getattr(self._maker, "functions", tuple)()
 
     def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
-        make = self._maker.open(scope, partition)
-        return (zip_batches([batch.field(0), make(batch.field(1))]) for batch in batches)
+        return self._maker.extend(batches, scope, partition)
 
 
 class MapBatches(Step):

@@ -88,6 +88,8 @@ def resolve(expression: s.Expression, scope: Scope) -> Term:
             if expression.key not in scope.analysis.parameters:
                 raise mistake(expression.place, "This parameter was given no value.", "UNBOUND_SQL_PARAMETER")
             return resolve(scope.analysis.parameters[expression.key], scope.but(levels=(), aliases=None))
+        case s.TableArgument():
+            raise mistake(None, "Only a udtf takes a table.", "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_TABLE_ARGUMENT")
         case s.Star():
             raise mistake(expression.place, "`*` cannot stand here.", "INVALID_USAGE_OF_STAR_OR_REGEX")
         case s.Lambda():

@@ -10,10 +10,10 @@ from spark_core.errors import IllegalArgumentException
 
 from .. import plans as p
 from .. import syntax as s
-from ..functions.aggregation import first_of
+from ..functions.aggregation import first_of, repeats
 from ..functions.comparisons import at_most, less
 from ..functions.registry import Call
-from ..terms import AGGREGATE, GENERATOR, WINDOW, Attribute, Literal, SortKey, Term
+from ..terms import AGGREGATE, GENERATOR, WINDOW, Apply, Attribute, Literal, SortKey, Term
 from .context import Analysis, analyzes, mistake
 from .expressions import condition_of, constant_of, place_of, refuse, refuse_maps, resolve, sort_key
 from .grouping import Grouper, lift_late
@@ -118,11 +118,15 @@ def repartition(query: s.Repartition, analysis: Analysis) -> Relation:
 @analyzes(s.Sample)
 def sample(query: s.Sample, analysis: Analysis) -> Relation:
     source, call = analysis.relation(query.child), Call("sample", (), analysis.settings)
-    if query.with_replacement:
-        raise NotImplementedError("A sample with replacement is not built.")
-    if not -1e-6 <= query.low <= query.high <= 1 + 1e-6:
+    if not -1e-6 <= query.low <= query.high <= (1e6 if query.with_replacement else 1 + 1e-6):
         raise IllegalArgumentException(f"A sample's fraction lies between 0 and 1, and {query.high} does not.")
     seed = int.from_bytes(os.urandom(7)) if query.seed is None else query.seed
+    if query.with_replacement:
+        from ..functions.randoms import COPIES
+
+        copies = Attribute("copies", t.LONG, False)
+        drawn = p.Extend(source.plan, {copies: Apply(COPIES, (), t.LONG, options=(seed, query.high))})
+        return source.over(p.Generate(drawn, repeats(copies), {}))
     draw = Attribute("draw", t.DOUBLE, False)
     limits = at_most(Literal(float(query.low), t.DOUBLE), draw), less(draw, Literal(float(query.high), t.DOUBLE))
     return source.over(p.Filter(p.Extend(source.plan, {draw: call.to("rand", Literal(seed, t.LONG))}), limits))

@@ -291,10 +291,10 @@ NEGATIVE, _ABS = Operation("negative", _lower_negative), Operation("abs", _lower
 
 
 def _display_unary(name: str, texts: list[str]) -> str:
-    return as_written(name, texts) if name == "abs" else f"({'-' if name == 'negative' else '+'} {texts[0]})"
+    return as_written(name, texts) if name in ("abs", "negative") else f"({'+' if name == 'positive' else '-'} {texts[0]})"
 
 
-@function("abs", "negative", "positive", display=_display_unary)
+@function("abs", "negative", "-x", "positive", display=_display_unary)
 def _unary(call: Call) -> Term:
     check_count(call, 1)
     value = expect(call, 0, NUMERIC, *(INTERVALS[:1] if call.name == "abs" else INTERVALS))

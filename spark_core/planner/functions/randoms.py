@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from spark_core import datatypes as t
-from spark_core._kernels.draws import Twister, XorShift, progression
+from spark_core._kernels.draws import Poisson, Twister, XorShift, progression
 from spark_core.columnar import Batch, Shape, pack, unpack
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import at
@@ -25,6 +25,7 @@ from .logic import COALESCE
 from .registry import Call
 
 _SCRAMBLING_SEED = 0x3C074A61
+_MULTIPLIER = 0x5DEECE66D
 _ROW_BITS = 33  # of an id; its partition is above them
 
 
@@ -47,6 +48,24 @@ class _Draws(ColumnMaker):
     def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
         generator = XorShift(_scrambled(self.seed + partition))
         return lambda batch: generator.draw(len(batch), self.is_normal)
+
+
+class _Copies(ColumnMaker):
+    """How often a sample with replacement takes each row."""
+
+    shape = INT
+
+    def __init__(self, seed: int, mean: float) -> None:
+        self.seed, self.mean = seed, mean
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        # Each partition's seed is the next long of Java's 48-bit congruential generator.
+        state, halves = self.seed ^ _MULTIPLIER, []
+        for _ in range(2 * partition + 2):
+            state = (state * _MULTIPLIER + 11) % (1 << 48)
+            halves.append(((state >> 16) + (1 << 31)) % (1 << 32) - (1 << 31))
+        generator = Poisson(wrap_number((halves[-2] << 32) + halves[-1]))
+        return lambda batch: generator.draw(len(batch), self.mean)
 
 
 class _Texts(ColumnMaker):
@@ -105,6 +124,7 @@ def _separate(name: str, make: Callable[[Apply], ColumnMaker]) -> Operation:
 # The options of these are their seeds.
 RAND = _separate("rand", lambda term: _Draws(term.options, False))
 _RANDN = _separate("randn", lambda term: _Draws(term.options, True))
+COPIES = _separate("poisson", lambda term: _Copies(*term.options))
 _UUID = _separate("uuid", lambda term: _Uuids(term.options))
 _SHUFFLE = Operation("shuffle", lambda term, shape: _Shuffles(term.options, shape), deterministic=False, separate=True)
 _RANDSTR = _separate("randstr", lambda term: _Texts(*term.options))

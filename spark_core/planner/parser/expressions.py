@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 from spark_core import datatypes as t
 from spark_core.datatypes.ddl import read_type
@@ -11,6 +13,7 @@ from spark_core.lexer import END, NUMBER, STRING
 from .. import syntax as s
 from .literals import TYPED_LITERALS, LiteralParser
 
+T = TypeVar("T")
 _OR, _AND, _NOT, _PREDICATE, _COMPARISON = range(1, 6)
 _POWERS = {
     "OR": _OR,
@@ -26,7 +29,7 @@ _POWERS = {
 }
 _UNARY = 12
 _FUNCTION_OF = {"==": "=", "<>": "!=", "!<": ">=", "!>": "<=", "||": "concat", "DIV": "div", "REGEXP": "rlike"}
-_PREFIXES = {"-": "negative", "+": "positive", "~": "~"}
+_PREFIXES = {"-": "-x", "+": "positive", "~": "~"}
 _NEGATABLE = ("IN", "BETWEEN", "LIKE", "ILIKE", "RLIKE", "REGEXP")
 _CONSTANTS = {"NULL": s.Value(None, t.NULL), "TRUE": s.Value(True, t.BOOLEAN), "FALSE": s.Value(False, t.BOOLEAN)}
 _QUERY_STARTS = ("SELECT", "WITH", "VALUES", "FROM", "TABLE")
@@ -212,7 +215,7 @@ class ExpressionParser(LiteralParser):
         first = self.position
         if not self.at_query():
             value = self.expression()
-            if self.accept("AS"):
+            if self.accept("AS") or (self.is_name() and self.peek() in (",", ")")):
                 return s.Alias(value, (self.name(),))
             if not (isinstance(value, s.Subquery) and self.word in CLAUSES):
                 return value
@@ -246,9 +249,9 @@ class ExpressionParser(LiteralParser):
             if self.peek() == "=>":
                 key = self.name()
                 self.take()
-                named.append((key, self._argument()))
+                named.append((key, self._table_argument() or self._argument()))
             else:
-                arguments.append(self._argument())
+                arguments.append(self._table_argument() or self._argument())
         ignores_nulls = self._null_treatment()
         self.expect(")")
         if name in _UNIT_FUNCTIONS and len(arguments) == 3 and isinstance(unit := arguments[0], s.Name):
@@ -265,6 +268,23 @@ class ExpressionParser(LiteralParser):
             name, tuple(arguments), self.place(first), is_distinct, condition, ignores_nulls, within, tuple(named)
         )
         return s.Over(call, self.window(), self.place(first)) if self.accept("OVER") else call
+
+    def _table_argument(self) -> s.TableArgument | None:
+        if not (self.word == "TABLE" and self.at_query()):
+            return None
+        self.take()
+        is_bracketed, first = self.accept("("), self.position
+        query = self.query() if self.at_query() else s.TableName(self.dotted_name(), self.place(first))
+        self.expect(*[")"] * is_bracketed)
+
+        def keys(item: Callable[[], T]) -> tuple[T, ...]:
+            return self.bracketed(item) if self.word == "(" else (item(),)
+
+        partition = () if self.accept("WITH", "SINGLE", "PARTITION") else None
+        if self.accept("PARTITION", "BY") or self.accept("DISTRIBUTE", "BY"):
+            partition = keys(self.expression)
+        is_ordered = partition is not None and (self.accept("ORDER", "BY") or self.accept("SORT", "BY"))
+        return s.TableArgument(query, partition, keys(self.order) if is_ordered else ())
 
     def _null_treatment(self) -> bool | None:
         return True if self.accept("IGNORE", "NULLS") else False if self.accept("RESPECT", "NULLS") else None

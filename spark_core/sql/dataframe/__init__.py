@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from spark_core.datatypes import StructType
+from spark_core.planner.syntax import TableArgument
 
-from ..checks import NO_CONNECT, NO_JVM, NO_STREAMS, not_built
+from ..checks import NO_CONNECT, NO_JVM, NO_STREAMS, NO_VALUE, not_built
 from ..column import Column
-from .missing import DataFrameNaFunctions
-from .statistics import DataFrameStatFunctions, Statistics
+from .missing import Subset
+from .statistics import Statistics
 
 if TYPE_CHECKING:
     from ..readwriter import DataFrameWriter, DataFrameWriterV2, MergeIntoWriter
@@ -21,6 +22,14 @@ __all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]
 
 class DataFrame(Statistics):
     """An immutable table. Its plan is checked when it is made, and runs when an action needs its rows."""
+
+    @property
+    def na(self) -> DataFrameNaFunctions:
+        return DataFrameNaFunctions(self)
+
+    @property
+    def stat(self) -> DataFrameStatFunctions:
+        return DataFrameStatFunctions(self)
 
     def mapInPandas(
         self,
@@ -50,7 +59,7 @@ class DataFrame(Statistics):
         """The DataFrame as an argument of a table function."""
         from ..table_arg import TableArg
 
-        return TableArg.of(self)
+        return TableArg(TableArgument(self._source))
 
     @property
     def write(self) -> DataFrameWriter:
@@ -73,3 +82,24 @@ class DataFrame(Statistics):
     plot = property(not_built("DataFrame.plot", "use toPandas().plot"))
     pandas_api = not_built("DataFrame.pandas_api", "spark-core has no pandas API on Spark; toPandas() works")
     _jdf = property(not_built("DataFrame._jdf", NO_JVM))
+
+
+class DataFrameNaFunctions:
+    def __init__(self, df: DataFrame) -> None:
+        self.df = df
+
+    def drop(self, how: str = "any", thresh: int | None = None, subset: Subset = None) -> DataFrame:
+        return self.df.dropna(how, thresh, subset)
+
+    def fill(self, value: Any, subset: Subset = None) -> DataFrame:
+        return self.df.fillna(value, subset)
+
+    def replace(self, to_replace: Any, value: Any = NO_VALUE, subset: Subset = None) -> DataFrame:
+        return self.df.replace(to_replace, value, subset)
+
+
+class DataFrameStatFunctions:
+    def __init__(self, df: DataFrame) -> None:
+        self.df = df
+        self.approxQuantile, self.corr, self.cov = df.approxQuantile, df.corr, df.cov
+        self.crosstab, self.freqItems, self.sampleBy = df.crosstab, df.freqItems, df.sampleBy

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from spark_core.columnar import Batch
 from spark_core.columnar.collecting import collector_paused
+from spark_core.columnar.streams import filled
 from spark_core.datatypes import Row
 from spark_core.datatypes.python_values import to_rows
 from spark_core.errors import AnalysisException, PySparkImportError
@@ -86,7 +87,8 @@ class Actions(Combining):
         """A `pyarrow.Table`."""
         from spark_core.datatypes.arrow_values import to_arrow_table
 
-        return to_arrow_table(self._query().collect(), self._relation.schema)
+        query = self._query()
+        return to_arrow_table(filled(query.collect(), query.stages.batch_rows), self._relation.schema)
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         return self.toArrow().__arrow_c_stream__(requested_schema)

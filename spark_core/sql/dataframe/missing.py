@@ -112,21 +112,3 @@ class Missing(Storing):
             raise PySparkValueError("The values are all numbers, all text or all booleans.", "MIXED_TYPE_REPLACEMENT")
         columns = self._of_family(values[0], subset) if pairs else []
         return self._changing((own, lambda column, kind: _replaced(column, kind, pairs)) for own in columns)
-
-    @property
-    def na(self) -> DataFrameNaFunctions:
-        return DataFrameNaFunctions(self)
-
-
-class DataFrameNaFunctions:
-    def __init__(self, df: Missing) -> None:
-        self.df = df
-
-    def drop(self, how: str = "any", thresh: int | None = None, subset: Subset = None) -> DataFrame:
-        return self.df.dropna(how, thresh, subset)
-
-    def fill(self, value: Any, subset: Subset = None) -> DataFrame:
-        return self.df.fillna(value, subset)
-
-    def replace(self, to_replace: Any, value: Any = NO_VALUE, subset: Subset = None) -> DataFrame:
-        return self.df.replace(to_replace, value, subset)

@@ -157,14 +157,3 @@ class Statistics(Missing):
             self.agg(*metrics)  # only a stream's listener could read them
             return self._next(self._source)
         return observation._on(self._next(self._source), metrics)  # type: ignore[union-attr]
-
-    @property
-    def stat(self) -> DataFrameStatFunctions:
-        return DataFrameStatFunctions(self)
-
-
-class DataFrameStatFunctions:
-    def __init__(self, df: Statistics) -> None:
-        self.df = df
-        self.approxQuantile, self.corr, self.cov = df.approxQuantile, df.corr, df.cov
-        self.crosstab, self.freqItems, self.sampleBy = df.crosstab, df.freqItems, df.sampleBy

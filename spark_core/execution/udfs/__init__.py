@@ -1,0 +1,1 @@
+"""Users' functions in queries, as tasks run them."""
