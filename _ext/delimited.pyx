@@ -223,7 +223,7 @@ cdef class Dialect:
         with nogil:
             while at < last and row < capacity:
                 end = at
-                while <uint8_t>end[0] <= 32 and not self.ends_field(&s, end):
+                while <uint8_t>end[0] <= 32 and not self.ends_line(&s, end):
                     end += 1
                 while at[0] == self.comment and not self.ends_line(&s, end):
                     end += 1

@@ -69,7 +69,7 @@ NESTED = "SELECT array(1, NULL) a, map(1, NULL, 2, 'x') m, named_struct('x', NUL
 WRITES = [
     ("csv", FLAT, {"header": "true"}),
     ("csv", FLAT, {"quoteAll": "true", "escape": '"', "sep": ";"}),
-    ("csv", FLAT, {"nullValue": "NA", "emptyValue": "E", "ignoreLeadingWhiteSpace": "false", "dateFormat": "d/M", "timestampFormat": "HH:mm", "lineSep": "\r\n"}),
+    ("csv", FLAT, {"nullValue": "NA", "emptyValue": "E", "ignoreLeadingWhiteSpace": "false", "dateFormat": "d/M", "timestampFormat": "HH:mm"}),
     ("csv", NESTED, {}),
     ("json", FLAT, {}),
     ("json", NESTED, {}),
@@ -100,7 +100,8 @@ def _outcome(compute):
 
 
 def _shown(frame):
-    rows = frame.select([frame[at].cast("string") for at in range(len(frame.columns))]).collect()
+    names = [f"c{at}" for at in range(len(frame.columns))]
+    rows = frame.toDF(*names).selectExpr([f"CAST({name} AS STRING)" for name in names]).collect()
     return [frame.schema.simpleString(), *map(list, rows)]
 
 

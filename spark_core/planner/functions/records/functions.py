@@ -36,7 +36,7 @@ _MALFORMED = Fault(
 
 
 def _of_first(name: str, texts: list[str]) -> str:
-    return as_written(name, texts[:1])
+    return "entries" if name == "from_json" and texts[1].lower().startswith("map<") else as_written(name, texts[:1])
 
 
 def _options(call: Call, position: int) -> Options:
