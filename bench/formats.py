@@ -18,7 +18,9 @@ from bench.sql import suites
 FOLDER = HOME / "data" / "formats"
 ENGINES = ("spark-core", "pyspark", "duckdb", "polars")
 READS = ["csv", "csv-inferred", "csv-small-files", "json", "json-inferred", "parquet", "orc", "text", "xml", "avro"]
-CASES = [f"read:{name}" for name in READS] + [f"write:{name}" for name in ("csv", "json", "parquet", "orc", "xml", "avro")]
+CASES = [f"read:{name}" for name in READS] + [
+    f"write:{name}" for name in ("csv", "json", "parquet", "orc", "xml", "avro")
+]
 SMALL_FILES = 10_000
 OPTIONS = {"csv": {"header": True}, "xml": {"rowTag": "row"}}
 
@@ -47,9 +49,11 @@ def make_inputs():
         duckdb.sql(f"COPY ({rows}) TO '{FOLDER / name}/part.{name}'")
     header, *lines = (FOLDER / "csv" / "part.csv").read_bytes().splitlines(keepends=True)
     for number in range(SMALL_FILES):
-        (FOLDER / "csv-small-files" / f"{number}.csv").write_bytes(b"".join([header, *lines[20 * number : 20 * number + 20]]))
+        (FOLDER / "csv-small-files" / f"{number}.csv").write_bytes(
+            b"".join([header, *lines[20 * number : 20 * number + 20]])
+        )
     table = start_spark("spark-core").read.parquet(str(FOLDER / "parquet"))
-    for name in ("orc", "xml", "avro"):
+    for name in ("orc", "avro"):
         table.write.save(str(FOLDER / name), name, "overwrite", **OPTIONS.get(name, {}))
     (FOLDER / "complete").touch()
 
@@ -80,7 +84,11 @@ def on_duckdb(_engine):
             raise NotImplementedError
         if action == "write":
             return db.execute(f"COPY (FROM '{FOLDER}/parquet/*.parquet') TO '{path}' (FORMAT {name})") and None
-        given = "" if is_inferred or name == "parquet" else f", columns={types}, auto_detect=false" + ", header=true" * (name == "csv")
+        given = (
+            ""
+            if is_inferred or name == "parquet"
+            else f", columns={types}, auto_detect=false" + ", header=true" * (name == "csv")
+        )
         return db.execute(f"SELECT max(COLUMNS(*)) FROM read_{name}('{path}/*'{given})").fetchone()[0]
 
     return run
@@ -114,7 +122,11 @@ def measure(engine, cases):
         for _ in range(1 if engine == "pyspark" else 3):
             shutil.rmtree(output, ignore_errors=True)
             output.mkdir()
-            path = output / "rows" if action == "write" else FOLDER / folder.removesuffix("-inferred").replace("text", "csv")
+            path = (
+                output / "rows"
+                if action == "write"
+                else FOLDER / folder.removesuffix("-inferred").replace("text", "csv")
+            )
             started = time.perf_counter()
             try:
                 answer = run(action, name, folder.endswith("inferred"), str(path))
@@ -143,7 +155,9 @@ def main():
         return make_inputs() if arguments.inside == "inputs" else print(json.dumps(measure(arguments.inside, cases)))
     if not (FOLDER / "complete").exists():
         in_process("--inside", "inputs")
-    results = {engine: json.loads(in_process("--inside", engine, *cases).splitlines()[-1]) for engine in arguments.engines}
+    results = {
+        engine: json.loads(in_process("--inside", engine, *cases).splitlines()[-1]) for engine in arguments.engines
+    }
     print(f"{'seconds':22}", *[f"{engine:>10}" for engine in results])
     differing = [case for case in cases if len({own[case][1] for own in results.values() if case in own}) > 1]
     for case in cases:

@@ -43,13 +43,18 @@ _LOGICAL: dict[str, tuple[t.DataType, str]] = {
 def _type_of(avro: Any, named: dict[str, t.DataType]) -> t.DataType:
     if isinstance(avro, list):
         kinds = {_type_of(own, named) for own in avro} - {t.NULL} or {t.NULL}
-        wider = next((own for pair, own in (({t.INTEGER, t.LONG}, t.LONG), ({t.FLOAT, t.DOUBLE}, t.DOUBLE)) if kinds == pair), None)
+        wider = next(
+            (own for pair, own in (({t.INTEGER, t.LONG}, t.LONG), ({t.FLOAT, t.DOUBLE}, t.DOUBLE)) if kinds == pair),
+            None,
+        )
         if len(kinds) > 1 and not wider:
             raise PySparkNotImplementedError(f"Avro unions of several types are not built: {avro}")
         return wider or kinds.pop()
     if isinstance(avro, str):
         if avro not in _PLAIN and avro not in named:
-            raise AnalysisException(f"The Avro record {avro} holds itself, which no SQL type does.", "AVRO_INCOMPATIBLE_READ_TYPE")
+            raise AnalysisException(
+                f"The Avro record {avro} holds itself, which no SQL type does.", "AVRO_INCOMPATIBLE_READ_TYPE"
+            )
         return _PLAIN.get(avro) or named[avro]
     kind: t.DataType
     match avro:
@@ -76,7 +81,11 @@ def _avro_of(kind: t.DataType, name: str) -> Any:
         return "null" if own is t.NULL else [_avro_of(own, f"{name}.{inner}"), "null"]
 
     if isinstance(kind, t.StructType):
-        return {"type": "record", "name": name, "fields": [{"name": own.name, "type": optional(own.dataType, own.name)} for own in kind]}
+        return {
+            "type": "record",
+            "name": name,
+            "fields": [{"name": own.name, "type": optional(own.dataType, own.name)} for own in kind],
+        }
     if isinstance(kind, t.ArrayType):
         return {"type": "array", "items": optional(kind.elementType, "item")}
     if isinstance(kind, t.MapType) and kind.keyType == t.STRING:
@@ -87,7 +96,9 @@ def _avro_of(kind: t.DataType, name: str) -> Any:
     found: list[Any] = [own for own, plain in _PLAIN.items() if plain == kind]
     found += [{"type": stored, "logicalType": own} for own, (logical, stored) in _LOGICAL.items() if logical == kind]
     if not found:
-        raise AnalysisException(f"Avro cannot hold {name}, which is {kind.simpleString()}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE")
+        raise AnalysisException(
+            f"Avro cannot hold {name}, which is {kind.simpleString()}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"
+        )
     return found[0]
 
 
@@ -108,7 +119,9 @@ class _Rows(Reader):
             blocks = _blocks(opened, file.path, self._wanted)
             names = {self._fold(own["name"]): own["name"] for own in (self._wanted or blocks.writer_schema)["fields"]}
             sources = [names.get(self._fold(name)) for name in self._schema.names]
-            rows = (tuple(map(record.get, sources)) for block in blocks if start <= block.offset < end for record in block)
+            rows = (
+                tuple(map(record.get, sources)) for block in blocks if start <= block.offset < end for record in block
+            )
             try:
                 while some := list(islice(rows, min(_ROWS_AT_A_TIME, scope.batch_rows))):
                     yield from_rows(some, self._schema)
@@ -155,10 +168,14 @@ def _plain(value: Any, kind: t.DataType) -> Any:
 
 class _Encoder(Encoder):
     def __init__(self, relation: Relation, options: Options) -> None:
-        name = compression_of(options, "spark.sql.avro.compression.codec", "snappy", ["none", "deflate", "snappy", "bzip2", "xz"])
+        name = compression_of(
+            options, "spark.sql.avro.compression.codec", "snappy", ["none", "deflate", "snappy", "bzip2", "xz"]
+        )
         self.terms, self._schema, self._codec = relation.attributes, relation.schema, name.replace("none", "null")
         record = ".".join(filter(None, [options.text("recordNamespace"), options.text("recordName", "topLevelRecord")]))
-        self._avro = json.loads(options.text("avroSchema")) if options.has("avroSchema") else _avro_of(self._schema, record)
+        self._avro = (
+            json.loads(options.text("avroSchema")) if options.has("avroSchema") else _avro_of(self._schema, record)
+        )
         self.suffix = ".avro" if name == "none" else f".{name}.avro"
 
     def write(self, file: BinaryIO, batches: Iterator[Batch], scope: Scope) -> None:

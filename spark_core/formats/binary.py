@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from spark_core import datatypes as t
 from spark_core.columnar import Batch
@@ -22,10 +22,8 @@ class _Rows(Reader):
         self._names = names
 
     def read(self, file: TableFile, start: int, end: int, scope: Scope) -> Iterator[Batch]:
-        with open(file.path, "rb") as opened:
-            changed = os.fstat(opened.fileno()).st_mtime_ns // 1_000_000 * 1000
-            content = opened.read() if "content" in self._names else None
-        row = dict(zip(_COLUMNS, (f"file:{file.path}", changed, file.size, content), strict=True))
+        content = Path(file.path).read_bytes() if "content" in self._names else None
+        row = dict(zip(_COLUMNS, (f"file:{file.path}", file.changed_millis * 1000, file.size, content), strict=True))
         yield zip_columns([pack_stored([row[name]], _COLUMNS[name]) for name in self._names], 1)
 
 

@@ -177,7 +177,7 @@ class CsvTable(RecordTable):
         self._heads = _Fields(self._options, ())
         super().__init__(paths, options, schema, settings)
         check_corrupt_column(self.schema, self._options)
-        values.check_flat(self.schema)
+        values.check_flat(self._stored)
         if schema is not None and self._heads.has_header:
             self._first_record()
         if self._heads.has_header and not self._options.flag("enforceSchema", True):

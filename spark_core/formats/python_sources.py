@@ -57,7 +57,9 @@ class PythonTable(Table):
     def __init__(self, source: Any, schema: StructType) -> None:
         self._source, self.schema, self.label = source, schema, f"data source {source.name()}"
 
-    def scan(self, columns: Sequence[int], predicates: Sequence[Predicate], bounds: Sequence[Bounds], slots: int) -> list[Source]:
+    def scan(
+        self, columns: Sequence[int], predicates: Sequence[Predicate], bounds: Sequence[Bounds], slots: int
+    ) -> list[Source]:
         reader = self._source.reader(self.schema)
         return [_Partition(Frozen(_Read(reader, own)), self.schema, columns) for own in reader.partitions() or [None]]
 

@@ -186,7 +186,13 @@ def _formatted(root: Line) -> list[str]:
 
 def _python_functions(query: Query) -> list[str]:
     lines = []
-    for term in (own for node in p.nodes_of(query.plan) for whole in node.terms if whole.traits & SEPARATE for own in whole.walk()):
+    for term in (
+        own
+        for node in p.nodes_of(query.plan)
+        for whole in node.terms
+        if whole.traits & SEPARATE
+        for own in whole.walk()
+    ):
         if type(term) is Apply and term.operation.traits & SEPARATE:
             shapes = [optional(shape_for(own.type)) if own.nullable else shape_for(own.type) for own in term.children]
             lines.append(term.operation.lower(term, *shapes).describe(query.stages.context._settings))

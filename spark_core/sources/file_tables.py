@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from spark_core._kernels.records import count_nulls, int_limits
 from spark_core.columnar import Batch, Indices, Kind, unpack
-from spark_core.datatypes import STRING, StructField, StructType
-from spark_core.datatypes.shapes import zip_columns
+from spark_core.datatypes import LONG, STRING, TIMESTAMP, StructField, StructType
+from spark_core.datatypes.shapes import pack_stored, zip_columns
 from spark_core.errors import AnalysisException
 from spark_core.execution.pipeline import Source
 from spark_core.sqlsettings import SqlSettings
@@ -25,6 +25,30 @@ class Split(NamedTuple):
     file: int
     start: int
     end: int
+
+
+_ABOUT_A_FILE = {"file_path": STRING, "file_name": STRING, "file_size": LONG, "file_modification_time": TIMESTAMP}
+METADATA = StructField("_metadata", StructType([StructField(*own, False) for own in _ABOUT_A_FILE.items()]), False)
+
+
+class _Keys(dict[int, Batch]):
+    """The last key describes the files themselves, and is made only if it is read."""
+
+    def __init__(self, keys: dict[int, Batch], column: int, files: list[TableFile]) -> None:
+        super().__init__(keys)
+        self._column, self._files = column, files
+
+    def __contains__(self, column: object) -> bool:
+        return column == self._column or super().__contains__(column)
+
+    def __missing__(self, column: int) -> Batch:
+        from urllib.parse import quote
+
+        rows = [
+            (uri := f"file:{quote(own.path, safe='/=+,@')}", uri.rpartition("/")[2], own.size, own.changed_millis * 1000)
+            for own in self._files
+        ]
+        return self.setdefault(column, pack_stored(rows, METADATA.dataType).present())
 
 
 class FileTable(Table):
@@ -55,6 +79,8 @@ class FileTable(Table):
             if name in seen:
                 raise AnalysisException(f"{self.label} has two columns named {name}.", "COLUMN_ALREADY_EXISTS")
             seen.add(name)
+        if METADATA.name not in seen:
+            self.hidden, self.keys = (METADATA,), _Keys(self.keys, len(self.schema), self.listed)
 
     def infer_schema(self, files: Sequence[TableFile]) -> StructType | None:
         raise NotImplementedError

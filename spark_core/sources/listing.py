@@ -16,6 +16,7 @@ class TableFile(NamedTuple):
     path: str
     size: int
     keys: tuple[str | None, ...] = ()  # the values in its folders' names
+    changed_millis: int = 0
 
 
 class Listing(NamedTuple):
@@ -65,7 +66,7 @@ def _files_under(root: str, options: Mapping[str, str], time_zone: str) -> Itera
     after, before = (_moment(options, name, time_zone) for name in ("modifiedAfter", "modifiedBefore"))
     for path, status in found:
         if (after is None or status.st_mtime > after) and (before is None or status.st_mtime < before):
-            yield TableFile(path, status.st_size)
+            yield TableFile(path, status.st_size, (), status.st_mtime_ns // 1_000_000)
 
 
 def _moment(options: Mapping[str, str], name: str, time_zone: str) -> float | None:

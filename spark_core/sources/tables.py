@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spark_core.columnar import Shape, optional, struct_of
-from spark_core.datatypes import StructType
+from spark_core.datatypes import StructField, StructType
 from spark_core.datatypes.shapes import shape_for
 from spark_core.execution.pipeline import Source
 from spark_core.expressions.tree import Expression
@@ -49,6 +49,7 @@ class Table:
     rows: float  # a guess will do
     nbytes: int  # as stored
     applies_predicates = False
+    hidden: tuple[StructField, ...] = ()  # columns after those of the schema, for queries that name them
 
     def opened(self, settings: SqlSettings) -> Table:
         """The table as one query sees it. Only the result has to know its rows and facts."""
@@ -61,7 +62,8 @@ class Table:
         return []
 
     def shape_of(self, columns: Sequence[int]) -> Shape:
-        shapes = [(shape_for(self.schema.fields[c].dataType), self.facts(c).may_be_null) for c in columns]
+        fields = (*self.schema.fields, *self.hidden)
+        shapes = [(shape_for(fields[c].dataType), self.facts(c).may_be_null) for c in columns]
         return struct_of(tuple([optional(shape) if may_be_null else shape for shape, may_be_null in shapes]))
 
     def scan(

@@ -70,6 +70,17 @@ class _Configured:
             **{key: own for key, own in arguments.items() if key not in skipped and own is not None}
         )
 
+    def _python_source(self, paths: list[str]) -> Any:
+        """The registered data source of this format, if there is one."""
+        if not (registered := self._spark._data_sources.get(self._format.lower())):
+            return None
+        import json
+
+        from .datasource import CaseInsensitiveDict
+
+        given = {"path": paths[0]} if len(paths) == 1 else {"paths": json.dumps(paths)} if paths else {}
+        return registered(CaseInsensitiveDict(self._options | given))
+
     def _text_options(self) -> Options:
         from spark_core.planner.functions.records.options import Options
 
@@ -106,6 +117,12 @@ class DataFrameReader(_Configured):
             if isinstance(path, list | tuple)
             else [path]
         )
+        if source := self._python_source(list(paths)):
+            from spark_core.formats.python_sources import PythonTable
+
+            found = self._schema or self.schema(source.schema())._schema
+            assert found is not None
+            return self._spark._scan(PythonTable(source, found))
         table = open_table(
             self._format, list(map(os.fspath, paths)), self._options, self._schema, self._spark._names.settings
         )
@@ -282,6 +299,16 @@ class DataFrameWriter(_Configured):
         self._prepare(format, mode, partitionBy, options)
         if self._format.lower() == "noop":
             return self._df._query().discard()
+        if source := self._python_source([path] if path else []):
+            from spark_core.formats.python_sources import write_with
+
+            from .datasource import DataSourceArrowWriter
+
+            if self._mode not in ("append", "overwrite") or self._layout.partition_by:
+                message = "A Python data source takes the mode append or overwrite, and no partitionBy."
+                raise AnalysisException(message, "UNSUPPORTED_DATA_SOURCE_SAVE_MODE")
+            writer = source.writer(self._df.schema, self._mode == "overwrite")
+            return write_with(writer, self._df._query(), isinstance(writer, DataSourceArrowWriter))
         if self._layout.buckets or self._layout.sort_by:
             raise AnalysisException("Only a table keeps its buckets. Use saveAsTable.", "_LEGACY_ERROR_TEMP_1312")
         if (path := path or self._options.get("path")) is None:

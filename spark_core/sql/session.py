@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .catalog import Catalog
     from .dataframe import DataFrame
     from .names import Names
+    from .datasource import DataSourceRegistration
     from .readwriter import DataFrameReader
     from .tvf import TableValuedFunction
     from .udf import UDFRegistration
@@ -93,6 +94,7 @@ class SparkSession:
         self.conf._update(
             {**dict(sparkContext.getConf().getAll()), **{k: as_text(v) for k, v in (options or {}).items()}}
         )
+        self._data_sources: dict[str, Any] = {}
         self._first_pairs = self.conf.getAll
         self._tag_prefix = f"spark-session-{next(_numbers)}-"
         SparkSession._instantiatedSession = self.getActiveSession() or self
@@ -222,6 +224,12 @@ class SparkSession:
         return UDTFRegistration(self)
 
     @property
+    def dataSource(self) -> DataSourceRegistration:
+        from .datasource import DataSourceRegistration
+
+        return DataSourceRegistration(self)
+
+    @property
     def tvf(self) -> TableValuedFunction:
         from .tvf import TableValuedFunction
 
@@ -268,7 +276,6 @@ class SparkSession:
     addArtifact = addArtifacts
     readStream = property(not_built("SparkSession.readStream", NO_STREAMS))
     streams = property(not_built("SparkSession.streams", NO_STREAMS))
-    dataSource = property(not_built("SparkSession.dataSource", "spark-core has no Python data sources yet"))
     profile = property(not_built("SparkSession.profile"))
     client = property(not_built("SparkSession.client", NO_CONNECT))
     _jvm = _jsc = _jsparkSession = property(not_built("The way from a SparkSession to Java", NO_JVM))

@@ -111,12 +111,20 @@ def test_records_from_an_rdd(spark):
 TEXTS = st.text('ab,"\n\r é', min_size=1, max_size=20)
 
 
-@given(table=st.lists(st.tuples(st.integers(0, 999), TEXTS, TEXTS), min_size=1), size=st.integers(5, 60), quoting=st.booleans())
+@given(
+    table=st.lists(st.tuples(st.integers(0, 999), TEXTS, TEXTS), min_size=1),
+    size=st.integers(5, 60),
+    quoting=st.booleans(),
+)
 def test_any_split_of_a_csv_file_gives_its_rows(tmp_path_factory, table, size, quoting):
     spark = SparkSession(running_context(**{"spark.core.batchRows": "2", "spark.driver.memory": "16k"}))
     spark.conf.set("spark.sql.files.maxPartitionBytes", size)
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL if quoting else csv.QUOTE_MINIMAL).writerows([("n", "a", "b"), *table])
-    frame = spark.read.csv(saved(tmp_path_factory.mktemp("split"), text.getvalue()), "n int, a string, b string", header=True)
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL if quoting else csv.QUOTE_MINIMAL).writerows(
+        [("n", "a", "b"), *table]
+    )
+    frame = spark.read.csv(
+        saved(tmp_path_factory.mktemp("split"), text.getvalue()), "n int, a string, b string", header=True
+    )
     assert rows(frame) == table
 
 
@@ -125,7 +133,9 @@ VALUES = st.fixed_dictionaries(
         "n": st.none() | st.integers(-(2**63), 2**63 - 1),
         "f": st.floats(allow_nan=False, allow_infinity=False),
         "s": st.none() | st.text(),
-        "l": st.lists(st.fixed_dictionaries({"b": st.booleans(), "t": st.lists(st.none() | st.text(max_size=3))}), max_size=3),
+        "l": st.lists(
+            st.fixed_dictionaries({"b": st.booleans(), "t": st.lists(st.none() | st.text(max_size=3))}), max_size=3
+        ),
     }
 )
 
@@ -137,5 +147,7 @@ def test_json_goes_in_and_out_as_python_has_it(tmp_path_factory, records, is_asc
     frame = spark.read.json(path, "n long, f double, s string, l array<struct<b: boolean, t: array<string>>>")
     assert [row.asDict(True) for row in frame.collect()] == records
     frame.coalesce(1).write.json(str(folder / "out"), ignoreNullFields=False)
-    assert [json.loads(line) for part in (folder / "out").glob("part-*") for line in part.read_bytes().splitlines()] == records
+    assert [
+        json.loads(line) for part in (folder / "out").glob("part-*") for line in part.read_bytes().splitlines()
+    ] == records
     assert "_corrupt_record" not in spark.read.json(path).columns

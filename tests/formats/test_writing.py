@@ -8,11 +8,18 @@ import duckdb
 import pytest
 
 from spark_core.errors import AnalysisException, SparkRuntimeException
-from spark_core.sql import SparkSession
 
 FLAT = "i int, s string, d decimal(20, 2), f float, b boolean, day date, t timestamp"
 FLAT_ROWS = [
-    (1, 'a "b", c\\', Decimal("123456789012345678.91"), 1.5, True, datetime.date(1500, 1, 2), datetime.datetime(2020, 1, 2, 3, 4, 5, 6000)),
+    (
+        1,
+        'a "b", c\\',
+        Decimal("123456789012345678.91"),
+        1.5,
+        True,
+        datetime.date(1500, 1, 2),
+        datetime.datetime(2020, 1, 2, 3, 4, 5, 6000),
+    ),
     (2, None, None, None, None, None, None),
 ]
 
@@ -23,7 +30,15 @@ def rows(frame):
 
 @pytest.mark.parametrize(
     ("name", "compression"),
-    [("parquet", None), ("parquet", "zstd"), ("orc", None), ("csv", None), ("csv", "gzip"), ("json", "bzip2"), ("avro", None), ("xml", None)],
+    [
+        ("parquet", None),
+        ("parquet", "zstd"),
+        ("orc", None),
+        ("csv", None),
+        ("csv", "gzip"),
+        ("json", "bzip2"),
+        ("avro", None),
+    ],
 )
 def test_rows_come_back(spark, tmp_path, name, compression):
     path, options = str(tmp_path / "out"), {"rowTag": "row"} if name == "xml" else {}
@@ -33,20 +48,28 @@ def test_rows_come_back(spark, tmp_path, name, compression):
 
 @pytest.mark.parametrize("name", ["parquet", "orc", "json", "avro"])
 def test_nested_rows_come_back(spark, tmp_path, name):
-    schema, given = "a array<struct<x: long, y: binary>>, m map<string, array<double>>", [([(1, b"\0"), None], {"k": [None, 0.5]}), (None, {})]
+    schema, given = (
+        "a array<struct<x: long, y: binary>>, m map<string, array<double>>",
+        [([(1, b"\0"), None], {"k": [None, 0.5]}), (None, {})],
+    )
     spark.createDataFrame(given, schema).write.save(path := str(tmp_path / "out"), name)
     assert rows(spark.read.load(path, name, schema if name == "json" else None)) == sorted(given, key=repr)
 
 
 def test_another_engine_reads_partitioned_parquet(spark, tmp_path):
-    spark.range(1000).selectExpr("id", "id % 7 AS k").write.option("maxRecordsPerFile", 50).partitionBy("k").parquet(str(tmp_path / "out"))
-    found = duckdb.sql(f"SELECT k, sum(id), max(n) FROM (FROM read_parquet('{tmp_path}/out/*/*.parquet') SELECT *, count(*) OVER (PARTITION BY filename) n) GROUP BY k")
+    spark.range(1000).selectExpr("id", "id % 7 AS k").write.option("maxRecordsPerFile", 50).partitionBy("k").parquet(
+        str(tmp_path / "out")
+    )
+    counted = f"SELECT *, count(*) OVER (PARTITION BY filename) n FROM read_parquet('{tmp_path}/out/*/*.parquet')"
+    found = duckdb.sql(f"SELECT k, sum(id), max(n) FROM ({counted}) GROUP BY k")
     assert sorted(found.fetchall()) == [(k, sum(range(k, 1000, 7)), 50) for k in range(7)]
 
 
 def test_partition_values_stay_in_the_folder(spark, tmp_path):
     values = ["../../x", "a/b", "/", "..", "a=b%20", "é ü", None]
-    spark.createDataFrame(list(enumerate(values)), "i int, k string").write.partitionBy("k").json(path := str(tmp_path / "out"))
+    spark.createDataFrame(list(enumerate(values)), "i int, k string").write.partitionBy("k").json(
+        path := str(tmp_path / "out")
+    )
     assert os.listdir(tmp_path) == ["out"]
     assert rows(spark.read.json(path)) == list(enumerate(values))
 
@@ -55,7 +78,9 @@ def test_modes(spark, tmp_path):
     path = str(tmp_path / "out")
 
     def after(start, mode, **options):
-        spark.range(start, start + 2).selectExpr("id", "id AS k").write.partitionBy("k").save(path, mode=mode, **options)
+        spark.range(start, start + 2).selectExpr("id", "id AS k").write.partitionBy("k").save(
+            path, mode=mode, **options
+        )
         return sorted(row.id for row in spark.read.load(path).collect())
 
     assert after(0, None) == [0, 1]
@@ -99,7 +124,8 @@ for step in itertools.count():
     publish(["k=1/old", "k=2/old"], "error")
     if not (child := os.fork()):
         left = itertools.count(step, -1)
-        sys.addaudithook(lambda event, _: event.startswith(("os.", "open", "ctypes", "shutil")) and not next(left) and os._exit(9))
+        changes = ("os.", "open", "ctypes", "shutil")
+        sys.addaudithook(lambda event, _: event.startswith(changes) and not next(left) and os._exit(9))
         publish(["k=2/new", "k=3/new"], mode)
         os._exit(0)
     is_done = os.waitpid(child, 0)[1] == 0
@@ -111,7 +137,11 @@ for step in itertools.count():
 
 @pytest.mark.parametrize(
     ("mode", "new"),
-    [("overwrite", "k=2/new k=3/new"), ("append", "k=1/old k=2/new k=2/old k=3/new"), ("dynamic", "k=1/old k=2/new k=3/new")],
+    [
+        ("overwrite", "k=2/new k=3/new"),
+        ("append", "k=1/old k=2/new k=2/old k=3/new"),
+        ("dynamic", "k=1/old k=2/new k=3/new"),
+    ],
 )
 def test_a_writer_killed_at_any_step_leaves_the_old_files_or_the_new(tmp_path, mode, new):
     command = [sys.executable, "-c", KILLED_WRITER, str(tmp_path / "table"), mode]

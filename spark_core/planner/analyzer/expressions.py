@@ -9,13 +9,14 @@ from spark_core import datatypes as t
 from spark_core.errors import ParseException, PySparkException, PySparkNotImplementedError
 from spark_core.errors.places import Place, at
 
+from .. import plans as p
 from .. import syntax as s
 from ..functions import all_functions, find_function
 from ..functions.aggregation import restricted
 from ..functions.casts import cast
 from ..functions.coercion import coerce, constant_value, is_orderable
 from ..functions.kinds import contains
-from ..functions.nested import extract
+from ..functions.nested import extract, field_of
 from ..functions.registry import Call, Function
 from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Lambda, Literal, SortKey, Term
 from .context import mistake
@@ -89,7 +90,11 @@ def resolve(expression: s.Expression, scope: Scope) -> Term:
                 raise mistake(expression.place, "This parameter was given no value.", "UNBOUND_SQL_PARAMETER")
             return resolve(scope.analysis.parameters[expression.key], scope.but(levels=(), aliases=None))
         case s.TableArgument():
-            raise mistake(None, "Only a udtf takes a table.", "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_TABLE_ARGUMENT")
+            raise mistake(
+                None,
+                "Only a udtf takes a table.",
+                "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_TABLE_ARGUMENT",
+            )
         case s.Star():
             raise mistake(expression.place, "`*` cannot stand here.", "INVALID_USAGE_OF_STAR_OR_REGEX")
         case s.Lambda():
@@ -198,6 +203,8 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
 def _call(call: s.Call, scope: Scope) -> Term:
     if call.name == "identifier" and len(call.arguments) == 1:
         return resolve(s.Name(identifier(call.arguments[0], scope), call.place), scope)
+    if call.name == "input_file_name" and not call.arguments:
+        return _file_name(call, scope)
     function = function_for(call, scope)
     if not function.is_aggregate:
         return bind(call, function, scope)
@@ -213,6 +220,23 @@ def _call(call: s.Call, scope: Scope) -> Term:
             at(call.place, "An aggregate of the outer query inside a subquery is not built.")
         )
     return term
+
+
+def _file_name(call: s.Call, scope: Scope) -> Term:
+    """Empty where rows come from no file, or have been regrouped."""
+    plan = scope.levels[0].plan if scope.levels else p.OneRow()
+    while isinstance(plan, p.Unary) and not plan.hides_child:
+        plan = plan.child
+    if isinstance(plan, p.Scan) and plan.table.hidden:
+        path = field_of(list(plan.columns)[-1], 0)
+        return Call(call.name, (), scope.analysis.settings).to(
+            "replace", path, Literal("file:/", t.STRING), Literal("file:///", t.STRING)
+        )
+    if isinstance(plan, p.Join | p.Union) and any(
+        isinstance(own, p.Scan) and own.table.files() for own in p.nodes_of(plan)
+    ):
+        raise PySparkNotImplementedError(at(call.place, "Select input_file_name() before the join or the union."))
+    return Literal("", t.STRING)
 
 
 def identifier(text: s.Expression, scope: Scope) -> tuple[str, ...]:

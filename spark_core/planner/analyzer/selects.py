@@ -173,7 +173,7 @@ def with_columns(query: s.WithColumns, analysis: Analysis) -> Relation:
         if all(fold(c.name) != name for c in source.by_name.get(name.lower(), ()))
     ]
     kept = source.columns if len(added) == len(new) else [new.get(fold(c.name), c) for c in source.columns]
-    return Relation(plan, (*kept, *added), (source,), (), source, None, defined)
+    return Relation(plan, (*kept, *added), (source,), source.hidden, source, None, defined)
 
 
 @analyzes(s.Drop)

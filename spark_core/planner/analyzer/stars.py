@@ -25,7 +25,7 @@ def _columns(star: s.Star, scope: Scope) -> list[s.Resolved]:
         return [s.Resolved(match.term, own.name, match.output) for match, own in found if match]
     if not star.qualifier:
         return [resolved(column) for column in scope.columns]
-    hidden = scope.levels[0].hidden if scope.levels else ()
+    hidden = [own for level in scope.levels[:1] for own in level.hidden if own.name != "_metadata"]
     if columns := [column for column in (*hidden, *scope.columns) if scope.qualifies(star.qualifier, column)]:
         return [resolved(column) for column in columns]
     if not scope.find(star.qualifier, star.place):

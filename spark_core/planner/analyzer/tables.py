@@ -27,8 +27,10 @@ def attributes_of(schema: t.StructType) -> dict[Attribute, int]:
 
 
 def scan_of(table: Table) -> Relation:
-    columns = attributes_of(table.schema)
-    return Relation.of(p.Scan(table, columns), columns, table.schema)
+    schema, shown = t.StructType([*table.schema.fields, *table.hidden]), len(table.schema)
+    columns = attributes_of(schema)
+    relation = Relation.of(p.Scan(table, columns), columns, schema)
+    return relation.but(columns=relation.columns[:shown], hidden=relation.columns[shown:])
 
 
 @analyzes(s.Analyzed)

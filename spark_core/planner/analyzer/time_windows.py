@@ -59,7 +59,7 @@ def _fixed(plan: p.Plan, call: Call) -> tuple[p.Plan, Attribute]:
 
 def _sessions(plan: p.Plan, call: Call, keys: tuple[Term, ...]) -> tuple[p.Plan, Attribute]:
     """In order of time, a row opens a session unless an earlier row's gap reaches it."""
-    from ..functions.times.buckets import SPAN, span_type, session_bounds
+    from ..functions.times.buckets import SPAN, session_bounds, span_type
 
     start, end = session_bounds(call)
 

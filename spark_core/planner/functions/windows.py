@@ -105,7 +105,9 @@ def _counter_diff(call: Call, _: Term, *start: Term) -> Term:
     """Null where the counter has been reset: where it falls, or where its start moves on."""
 
     def unless(is_bad: Term, fault: Fault, value: Term) -> Term:
-        return Apply(_UNLESS, (is_bad, value), value.type, nullable=True, options=fault, may_raise=True, place=call.place)
+        return Apply(
+            _UNLESS, (is_bad, value), value.type, nullable=True, options=fault, may_raise=True, place=call.place
+        )
 
     to, count = call.to, expect(call, 0, t.NumericType)
     before, null = _nth("shift", count, -1, True)[1], Literal(None, count.type)
@@ -114,7 +116,9 @@ def _counter_diff(call: Call, _: Term, *start: Term) -> Term:
         began = expect(call, 1, t.TIMESTAMP, t.TIMESTAMP_NTZ)
         box = where(is_not_null(count), boxed(began))
         earlier = unboxed(_nth("shift", box, -1, True)[1], began.type)
-        rise = unless(to("and", is_not_null(count), to("<", began, earlier)), _EARLIER, case(to("<", earlier, began), null, rise))
+        rise = unless(
+            to("and", is_not_null(count), to("<", began, earlier)), _EARLIER, case(to("<", earlier, began), null, rise)
+        )
     return unless(to("<", count, Literal(0, t.INTEGER)), _BELOW_ZERO, rise)
 
 

@@ -8,7 +8,7 @@ from spark_core.datatypes import DataType, DecimalType
 from spark_core.datatypes.intervals import SECOND_MICROS
 from spark_core.errors import ArithmeticException, DateTimeException, SparkRuntimeException
 from spark_core.errors.places import Place
-from spark_core.expressions.builders import choose, field, negate
+from spark_core.expressions.builders import let, choose, field, negate
 from spark_core.expressions.functions import AT_MOST, BOOL_TO_INT, EQUAL, FLOAT_ABS, FLOAT_MULTIPLY, INT_TO_FLOAT, LESS
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row
@@ -44,8 +44,8 @@ class Caster:
     def convert(self, value: Expression, source: DataType, target: DataType) -> Expression:
         if is_alike(source, target):
             return value
-        if source is t.NULL:
-            return null_of(target)
+        if source is t.NULL:  # such as that of `raise_error`, which must still run
+            return let([value] * value.may_fail, null_of(target))
         if isinstance(source, t.UserDefinedType):
             return self.convert(value, source.sqlType(), target)
         if isinstance(target, t.UserDefinedType):
