@@ -160,7 +160,7 @@ SQL_TABLE = (
     ),
 )
 
-# Keys that would change results, with the only values that are built. So is any other `spark.sql.legacy` flag that is on.
+# Keys that would change results, with the only values that are built. Other `legacy` flags must be off.
 SQL_NOT_BUILT = {
     **{
         f"spark.sql.{key}": ("false",)

@@ -14,10 +14,6 @@ from spark_core.sql.dataframe import DataFrame
 __all__ = ["assertDataFrameEqual", "assertSchemaEqual"]
 
 
-class RowsDiffer(PySparkAssertionError):
-    data: list[tuple[Any, Any]] | None = None
-
-
 def _differences(actual: Sequence[str], expected: Sequence[str]) -> str:
     from difflib import ndiff
 
@@ -58,11 +54,13 @@ def assertSchemaEqual(
 
 def _is_close(actual: Any, expected: Any, rtol: float, atol: float) -> bool:
     if isinstance(actual, list | tuple) and isinstance(expected, list | tuple):
-        return len(actual) == len(expected) and all(_is_close(*own, rtol, atol) for own in zip(actual, expected, strict=True))
+        return len(actual) == len(expected) and all(
+            _is_close(*own, rtol, atol) for own in zip(actual, expected, strict=True)
+        )
     if isinstance(actual, dict) and isinstance(expected, dict):
         return actual.keys() == expected.keys() and all(_is_close(actual[k], expected[k], rtol, atol) for k in actual)
     if isinstance(actual, float | Decimal) and type(actual) is type(expected) and actual != expected:
-        are_nan = actual != actual and expected != expected  # noqa: PLR0124
+        are_nan = actual != actual and expected != expected
         return are_nan or float(abs(actual - expected)) <= atol + rtol * float(abs(expected)) < float("inf")
     return bool(actual == expected)
 
@@ -117,7 +115,8 @@ def assertDataFrameEqual(
         _check_pandas(actual, expected, checkRowOrder, rtol, atol)
         return
     (firsts, first), (seconds, second) = (
-        _as_rows(own, name, ignoreColumnOrder, ignoreColumnType) for name, own in (("actual", actual), ("expected", expected))
+        _as_rows(own, name, ignoreColumnOrder, ignoreColumnType)
+        for name, own in (("actual", actual), ("expected", expected))
     )
     if first is not None and second is not None:
         assertSchemaEqual(first, second, ignoreNullable, False, ignoreColumnName)
@@ -128,6 +127,6 @@ def assertDataFrameEqual(
     wrong = [pair for pair, is_same in zip(pairs, verdicts, strict=True) if not is_same][:maxErrors]
     shown = wrong if showOnlyDiff or maxErrors else pairs
     lines = _differences(*[[repr(row) for row in side if row is not None] for side in zip(*shown, strict=True)])
-    error = RowsDiffer(f"{verdicts.count(False)} of {len(pairs)} rows differ.\n{lines}", "DIFFERENT_ROWS")
-    error.data = wrong if includeDiffRows else None
+    error = PySparkAssertionError(f"{verdicts.count(False)} of {len(pairs)} rows differ.\n{lines}", "DIFFERENT_ROWS")
+    vars(error)["data"] = wrong if includeDiffRows else None
     raise error

@@ -5,7 +5,7 @@ import gc
 import pytest
 
 from spark_core import Broadcast, HiveContext, SQLContext, TaskContext
-from spark_core.errors import AnalysisException, PySparkKeyError, PySparkNotImplementedError
+from spark_core.errors import AnalysisException, SparkNoSuchElementException
 from spark_core.sql import SparkSession
 
 
@@ -18,7 +18,7 @@ def test_session_settings_lie_over_the_contexts(new_context):
     assert sc.getConf().get("spark.flag") is None
     spark.conf.unset("spark.flag")
     assert spark.conf.get("spark.flag", None) is None
-    with pytest.raises(PySparkKeyError, match=r"spark\.flag"):
+    with pytest.raises(SparkNoSuchElementException, match=r"spark\.flag"):
         spark.conf.get("spark.flag")
     with pytest.raises(AnalysisException, match="before the SparkContext starts"):
         spark.conf.set("spark.driver.memory", "1g")
@@ -29,8 +29,8 @@ def test_older_programs_can_make_their_sql_context(sc, kind):
     context = kind(sc)
     context.setConf("spark.mine", 1)
     assert (context.sparkSession.sparkContext, context.getConf("spark.mine")) == (sc, "1")
-    with pytest.raises(PySparkNotImplementedError, match="createDataFrame"):
-        context.createDataFrame([])
+    context.registerDataFrameAsTable(context.createDataFrame([(7,)]), "seven")
+    assert (context.tableNames(), context.sql("SELECT * FROM seven").collect()) == (["seven"], [(7,)])
 
 
 def test_a_task_has_one_context(sc):

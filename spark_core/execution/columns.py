@@ -14,6 +14,7 @@ class ColumnMaker:
     shape: Shape
     is_row_wise = False  # it cannot tell where partitions begin and end
     needs_worker = False
+    is_users = False  # it may take long over few rows
 
     def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
         """A function from each batch of arguments in turn, a struct, to the column for those rows."""

@@ -27,17 +27,25 @@ if TYPE_CHECKING:
     from .group import GroupedData
 
 
-def _prepared(df: DataFrame, method: str, function: Callable[..., Any], schema: StructType | str) -> tuple[Frozen, Vectors, StructType]:
+def _prepared(
+    df: DataFrame, method: str, function: Callable[..., Any], schema: StructType | str
+) -> tuple[Frozen, Vectors, StructType]:
     result = type_of(schema, "schema")
     if not isinstance(result, StructType):
-        raise PySparkTypeError(f"The schema of {method} is a struct, not {result.simpleString()}.", "INVALID_RETURN_TYPE")
+        raise PySparkTypeError(
+            f"The schema of {method} is a struct, not {result.simpleString()}.", "INVALID_RETURN_TYPE"
+        )
     if is_pandas := method.endswith("Pandas"):
         require_pandas(method)
-    vectors = (PandasVectors if is_pandas else ArrowVectors)(f"{method}({describe_function(function)})", df._settings.time_zone)
+    vectors = (PandasVectors if is_pandas else ArrowVectors)(
+        f"{method}({describe_function(function)})", df._settings.time_zone
+    )
     return Frozen(Held(function)), vectors, result
 
 
-def map_batches(df: DataFrame, method: str, function: Callable[..., Any], schema: StructType | str, barrier: bool) -> DataFrame:
+def map_batches(
+    df: DataFrame, method: str, function: Callable[..., Any], schema: StructType | str, barrier: bool
+) -> DataFrame:
     frozen, vectors, result = _prepared(df, method, function, schema)
     mapper, columns = PartitionFunction(frozen, vectors, [df._relation.schema], result), attributes_of(result)
     mapper.barrier, mapper.most_rows = barrier, df._settings.arrow_rows
@@ -57,8 +65,14 @@ def _with_keys(sides: Sequence[GroupedData]) -> list[Relation]:
     return [side._df._select([*map(s.Cast, side._keys, kinds), s.Star()])._relation for side in sides]
 
 
-def map_groups(sides: Sequence[GroupedData], method: str, function: Callable[..., Any], schema: StructType | str) -> DataFrame:
-    df, count, arity = sides[0]._df, len(sides[0]._keys), len(getfullargspec(function).args) - hasattr(function, "__self__")
+def map_groups(
+    sides: Sequence[GroupedData], method: str, function: Callable[..., Any], schema: StructType | str
+) -> DataFrame:
+    df, count, arity = (
+        sides[0]._df,
+        len(sides[0]._keys),
+        len(getfullargspec(function).args) - hasattr(function, "__self__"),
+    )
     if arity not in (len(sides), len(sides) + 1):
         message = f"The function of {method} takes {len(sides)} arguments, or the key and those, and not {arity}."
         raise PySparkValueError(message, "INVALID_PANDAS_UDF")

@@ -24,13 +24,23 @@ def listed(arguments: Sequence[Any]) -> Sequence[Any]:
     return list(arguments[0]) if is_one_list else arguments
 
 
-def not_built(what: str, reason: str = "") -> Callable[..., NoReturn]:
+class _NoAttribute(PySparkNotImplementedError, AttributeError):
+    """So that `hasattr`, debuggers and mocks can look at every attribute."""
+
+
+def not_built(
+    what: str, reason: str = "", kind: type[PySparkNotImplementedError] = PySparkNotImplementedError
+) -> Callable[..., NoReturn]:
     """A method that raises an error which names it."""
 
     def refuse(*_arguments: Any, **_options: Any) -> NoReturn:
-        raise PySparkNotImplementedError(f"{what} is not built{': ' * bool(reason)}{reason}.", "NOT_IMPLEMENTED")
+        raise kind(f"{what} is not built{': ' * bool(reason)}{reason}.", "NOT_IMPLEMENTED")
 
     return refuse
+
+
+def attribute_not_built(what: str, reason: str = "") -> property:
+    return property(not_built(what, reason, _NoAttribute))
 
 
 NO_STREAMS = "spark-core has no streaming yet"

@@ -130,7 +130,7 @@ class Column:
 
     def __bool__(self) -> NoReturn:
         raise PySparkValueError(
-            "A Column is neither true nor false. Write &, | and ~ for and, or and not, with brackets around comparisons.",
+            "A Column is neither true nor false. Write &, | and ~ for and, or and not, and bracket comparisons.",
             "CANNOT_CONVERT_COLUMN_INTO_BOOL",
         )
 

@@ -36,7 +36,8 @@ def _text(own: s.Expression) -> str:
         case s.Alias(names=names):
             return f"{_text(own.value)} AS {names[0] if len(names) == 1 else '(' + ', '.join(names) + ')'}"
         case s.Order():
-            return f"{_text(own.value)} {'ASC' if own.ascending else 'DESC'} NULLS {'FIRST' if own.nulls_first else 'LAST'}"
+            direction = "ASC" if own.ascending else "DESC"
+            return f"{_text(own.value)} {direction} NULLS {'FIRST' if own.nulls_first else 'LAST'}"
         case s.Lambda(names=names):
             return f"{names[0] if len(names) == 1 else '(' + ', '.join(names) + ')'} -> {_text(own.body)}"
         case s.Over(window=s.WindowSpec() as window):

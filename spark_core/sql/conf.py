@@ -40,6 +40,7 @@ _DEFAULTS = {
     "spark.sql.sources.default": "parquet",
     "spark.sql.sources.partitionOverwriteMode": "STATIC",
     "spark.sql.storeAssignmentPolicy": "ANSI",
+    "spark.sql.variable.substitute": "true",
     **{key: values[0] for key, values in SQL_NOT_BUILT.items()},
     **{setting.key: setting.default for setting in SQL_TABLE if not isinstance(setting.default, Computed)},
 }

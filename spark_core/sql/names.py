@@ -125,7 +125,7 @@ class Names:
         return self._conf._settings
 
     def analysis(self, parameters: Mapping[str | int, s.Expression] | None = None) -> Analysis:
-        return Analysis(self, self.settings, parameters or {}, {})
+        return Analysis(self, self.settings, parameters or {}, {}, {})
 
     def _views_for(self, parts: Parts) -> dict[str, View]:
         if len(parts) == 2 and parts[0].lower() == GLOBAL_DATABASE:

@@ -11,7 +11,7 @@ from spark_core.conf import SparkConf
 from spark_core.context import SparkContext
 from spark_core.errors import AnalysisException, IllegalArgumentException, PySparkRuntimeError
 
-from .checks import NO_CONNECT, NO_JVM, NO_STREAMS, check_type, not_built
+from .checks import NO_CONNECT, NO_JVM, NO_STREAMS, attribute_not_built, check_type, not_built
 from .conf import RuntimeConfig, as_text
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
     from .catalog import Catalog
     from .dataframe import DataFrame
-    from .names import Names
     from .datasource import DataSourceRegistration
+    from .names import Names
     from .readwriter import DataFrameReader
     from .tvf import TableValuedFunction
     from .udf import UDFRegistration
@@ -274,11 +274,11 @@ class SparkSession:
             (context.addPyFile if pyfile else context.addArchive if archive else context.addFile)(own)
 
     addArtifact = addArtifacts
-    readStream = property(not_built("SparkSession.readStream", NO_STREAMS))
-    streams = property(not_built("SparkSession.streams", NO_STREAMS))
-    profile = property(not_built("SparkSession.profile"))
-    client = property(not_built("SparkSession.client", NO_CONNECT))
-    _jvm = _jsc = _jsparkSession = property(not_built("The way from a SparkSession to Java", NO_JVM))
+    readStream = attribute_not_built("SparkSession.readStream", NO_STREAMS)
+    streams = attribute_not_built("SparkSession.streams", NO_STREAMS)
+    profile = attribute_not_built("SparkSession.profile")
+    client = attribute_not_built("SparkSession.client", NO_CONNECT)
+    _jvm = _jsc = _jsparkSession = attribute_not_built("The way from a SparkSession to Java", NO_JVM)
     interruptOperation = not_built("SparkSession.interruptOperation", NO_CONNECT)
     copyFromLocalToFs = not_built("SparkSession.copyFromLocalToFs", NO_CONNECT)
     registerProgressHandler = not_built("SparkSession.registerProgressHandler", NO_CONNECT)

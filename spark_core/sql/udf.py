@@ -32,8 +32,18 @@ if TYPE_CHECKING:
 
 __all__ = ["UDFRegistration", "UserDefinedFunction"]
 
-_ITERATING = (PandasUDFType.SCALAR_ITER, PandasUDFType.GROUPED_AGG_ITER, ArrowUDFType.SCALAR_ITER, ArrowUDFType.GROUPED_AGG_ITER)
-_AGGREGATING = (PandasUDFType.GROUPED_AGG, PandasUDFType.GROUPED_AGG_ITER, ArrowUDFType.GROUPED_AGG, ArrowUDFType.GROUPED_AGG_ITER)
+_ITERATING = (
+    PandasUDFType.SCALAR_ITER,
+    PandasUDFType.GROUPED_AGG_ITER,
+    ArrowUDFType.SCALAR_ITER,
+    ArrowUDFType.GROUPED_AGG_ITER,
+)
+_AGGREGATING = (
+    PandasUDFType.GROUPED_AGG,
+    PandasUDFType.GROUPED_AGG_ITER,
+    ArrowUDFType.GROUPED_AGG,
+    ArrowUDFType.GROUPED_AGG_ITER,
+)
 
 
 def schema_of(arguments: Sequence[Term]) -> t.StructType:
@@ -69,7 +79,11 @@ class UserDefinedFunction:
     def _freeze(self, arity: int, keywords: tuple[str, ...]) -> Frozen:
         if (arity, keywords) not in self._frozen:
             of_rows = self.evalType <= ARROW_BATCHED
-            frozen = freeze(self.func, arity, keywords) if of_rows else Frozen(Held(with_keywords(self.func, keywords), self.func))
+            frozen = (
+                freeze(self.func, arity, keywords)
+                if of_rows
+                else Frozen(Held(with_keywords(self.func, keywords), self.func))
+            )
             self._frozen[arity, keywords] = frozen
         return self._frozen[arity, keywords]
 
@@ -82,7 +96,10 @@ class UserDefinedFunction:
         if self.evalType <= ARROW_BATCHED:
             return RowFunction(frozen, given, shapes, term.type, self.evalType == ARROW_BATCHED)
         flavour = ArrowVectors if self.evalType >= ArrowUDFType.SCALAR else PandasVectors
-        vectors, maker = flavour(describe_function(self.func), settings.time_zone), VectorAggregate if is_aggregate else VectorFunction
+        vectors, maker = (
+            flavour(describe_function(self.func), settings.time_zone),
+            VectorAggregate if is_aggregate else VectorFunction,
+        )
         return maker(frozen, vectors, given, term.type, self.evalType in _ITERATING, settings.arrow_rows)
 
     def _bind(self, keywords: tuple[str, ...], use: object, call: Call) -> Term:
@@ -94,11 +111,15 @@ class UserDefinedFunction:
         key = keywords, self.deterministic
         if key not in self._operations:
             lower = partial(self._maker, keywords)
-            self._operations[key] = Operation(self._name, lower, deterministic=self.deterministic, separate=True)
+            self._operations[key] = Operation(
+                self._name.strip("<>"), lower, deterministic=self.deterministic, separate=True
+            )
         # Python has no single precision, and the cast to it is a kernel.
         kind = t.DOUBLE if self.returnType == t.FLOAT and self.evalType <= ARROW_BATCHED else self.returnType
         options = call.settings, None if self.deterministic else use or object()
-        term = Apply(self._operations[key], arguments, kind, nullable=True, options=options, may_raise=True, place=call.place)
+        term = Apply(
+            self._operations[key], arguments, kind, nullable=True, options=options, may_raise=True, place=call.place
+        )
         return cast(term, self.returnType, call.settings)
 
     def _function(self, keywords: tuple[str, ...] = (), use: object = None) -> Function:
@@ -113,7 +134,9 @@ class UserDefinedFunction:
             raise PySparkValueError("A GROUPED_MAP function is for groupBy(...).apply.", "INVALID_UDF_EVAL_TYPE")
         self._freeze(len(args) + len(kwargs), tuple(kwargs))
         arguments = expressions_of((*args, *kwargs.values()))
-        return Column(s.Call(f"udf {self._name}", arguments, caller(), function=self._function(tuple(kwargs), object())))
+        return Column(
+            s.Call(f"udf {self._name}", arguments, caller(), function=self._function(tuple(kwargs), object()))
+        )
 
     def asNondeterministic(self) -> UserDefinedFunction:
         """Keeps the optimizer from moving, merging or repeating its calls."""
@@ -146,7 +169,9 @@ def _arrow_by_default() -> bool:
     return session is None or session.conf._settings.arrow_udfs
 
 
-def row_udf(function: Callable[..., Any], result: t.DataType | str, use_arrow: bool | None, name: str | None = None) -> Any:
+def row_udf(
+    function: Callable[..., Any], result: t.DataType | str, use_arrow: bool | None, name: str | None = None
+) -> Any:
     hinted = kind_from_hints(function) if use_arrow is None else None
     converts = _arrow_by_default() if use_arrow is None else use_arrow
     return UserDefinedFunction(function, result, name, hinted or (ARROW_BATCHED if converts else BATCHED))._wrapped()
@@ -178,7 +203,9 @@ class UDFRegistration:
         if not hasattr(f, "asNondeterministic"):
             f = row_udf(f, t.STRING if returnType is None else returnType, None, name)
         elif returnType is not None:
-            raise PySparkTypeError("A UDF has its type already, so it takes no `returnType`.", "CANNOT_SPECIFY_RETURN_TYPE_FOR_UDF")
+            raise PySparkTypeError(
+                "A UDF has its type already, so it takes no `returnType`.", "CANNOT_SPECIFY_RETURN_TYPE_FOR_UDF"
+            )
         own: Any = f
         if own.evalType == PandasUDFType.GROUPED_MAP:
             raise PySparkTypeError("A GROUPED_MAP function cannot be called from SQL.", "INVALID_UDF_EVAL_TYPE")

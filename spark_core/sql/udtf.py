@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, partial
 from inspect import getattr_static, getfullargspec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spark_core import datatypes as t
 from spark_core.datatypes.python_values import to_values
@@ -60,7 +60,11 @@ def _requested(table: s.TableArgument, result: AnalyzeResult, place: Place) -> s
         message = "The function partitions its table itself, so the call cannot."
         raise mistake(place, message, "TABLE_VALUED_FUNCTION_REQUIRED_METADATA_INCOMPATIBLE_WITH_CALL")
     order = [
-        s.Order(parse_expression(own.name), own.ascending, own.ascending if own.overrideNullsFirst is None else own.overrideNullsFirst)
+        s.Order(
+            parse_expression(own.name),
+            own.ascending,
+            own.ascending if own.overrideNullsFirst is None else own.overrideNullsFirst,
+        )
         for own in result.orderBy
     ]
     return table.but(partition=tuple([parse_expression(own.name) for own in result.partitionBy]), order=tuple(order))
@@ -77,7 +81,12 @@ def _arranged(table: s.TableArgument) -> s.Query:
 
 class UserDefinedTableFunction:
     def __init__(
-        self, func: type, returnType: t.StructType | str | None, name: str | None = None, evalType: int = TABLE, deterministic: bool = False
+        self,
+        func: type,
+        returnType: t.StructType | str | None,
+        name: str | None = None,
+        evalType: int = TABLE,
+        deterministic: bool = False,
     ) -> None:
         if not isinstance(func, type):
             raise PySparkTypeError(f"A udtf is a class, not a {type(func).__name__}.", "INVALID_UDTF_HANDLER_TYPE")
@@ -101,7 +110,9 @@ class UserDefinedTableFunction:
         self.deterministic = True
         return self
 
-    def __call__(self, *args: ColumnOrName | TableArg | DataFrame, **kwargs: ColumnOrName | TableArg | DataFrame) -> DataFrame:
+    def __call__(
+        self, *args: ColumnOrName | TableArg | DataFrame, **kwargs: ColumnOrName | TableArg | DataFrame
+    ) -> DataFrame:
         named = tuple([(name, _argument(value)) for name, value in kwargs.items()])
         call = s.Call(self._name, tuple(map(_argument, args)), caller(), named=named, table_function=self._relation)
         return SparkSession.active()._frame(s.TableCall(call))
@@ -115,7 +126,9 @@ class UserDefinedTableFunction:
             (value,) = to_values(row.collect()[0].field(0), term.type)
         return AnalyzeArgument(term.type, value, False, term.is_constant)
 
-    def _analyzed(self, arguments: list[s.Expression], keywords: list[str], analysis: Analysis, place: Place) -> AnalyzeResult:
+    def _analyzed(
+        self, arguments: list[s.Expression], keywords: list[str], analysis: Analysis, place: Place
+    ) -> AnalyzeResult:
         if self.returnType is not None:
             return AnalyzeResult(self.returnType)
         described = [self._described(own, analysis) for own in arguments]
@@ -147,7 +160,10 @@ class UserDefinedTableFunction:
             given, key = bound.arguments[: len(arguments)], bound.arguments[len(arguments) :]
             maker = RowGenerator(frozen, self._name, schema_of(given), keywords, result.schema)
             if self.evalType == OF_ARROW:
-                maker.vectors, maker.table_position = ArrowVectors(self._name, bound.settings.time_zone), next(iter(tables), None)
+                maker.vectors, maker.table_position = (
+                    ArrowVectors(self._name, bound.settings.time_zone),
+                    next(iter(tables), None),
+                )
             operation = Operation(self._name, lambda *_: maker, deterministic=self.deterministic, separate=True)
             children = (*given, struct_of_terms(key, schema_of(key).names))
             return Apply(operation, children, t.ArrayType(result.schema), nullable=True, may_raise=True)

@@ -37,7 +37,7 @@ def at_most(batches: Iterable[Batch], rows: int, scope: Scope) -> Iterator[Batch
 
 
 class _OfVectors(ColumnMaker):
-    needs_worker = True
+    needs_worker = is_users = True
 
     def __init__(
         self, frozen: Frozen, vectors: Vectors, given: t.StructType, result: t.DataType, iterates: bool, rows: int
@@ -57,7 +57,9 @@ class VectorFunction(_OfVectors):
     """One that `iterates` may read ahead and cut its output as it likes, so the rows wait for their results."""
 
     def _wrong_length(self, problem: str) -> PythonException:
-        return PythonException(f"{self._vectors.name} returned {problem} values than it was given rows.", "PYTHON_EXCEPTION")
+        return PythonException(
+            f"{self._vectors.name} returned {problem} values than it was given rows.", "PYTHON_EXCEPTION"
+        )
 
     def extend(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
         function, vectors, waiting = scope.thaw(self._frozen)[0].function, self._vectors, deque[Batch]()

@@ -55,11 +55,13 @@ class RowGenerator(ColumnMaker):
     the key's last row. With `vectors` it is an `arrow_udtf`, and so does all that it yields for a batch.
     """
 
-    needs_worker = True
+    needs_worker = is_users = True
     vectors: ArrowVectors | None = None
     table_position: int | None = None
 
-    def __init__(self, frozen: Frozen, name: str, given: t.StructType, keywords: Sequence[str], result: t.StructType) -> None:
+    def __init__(
+        self, frozen: Frozen, name: str, given: t.StructType, keywords: Sequence[str], result: t.StructType
+    ) -> None:
         self._frozen, self._name, self._given, self._keywords = frozen, name, given, keywords
         self._result, self.shape = result, optional(shape_for(t.ArrayType(result)))
 
@@ -83,7 +85,9 @@ class RowGenerator(ColumnMaker):
 
     def _rows(self, results: list[Any]) -> list[Any]:
         if self.vectors:
-            return [row for table in results for row in to_rows(self.vectors.rows(table, self._result, False), self._result)]
+            return [
+                row for table in results for row in to_rows(self.vectors.rows(table, self._result, False), self._result)
+            ]
         for row in results:
             if row is not None and not isinstance(row, tuple | list | dict):
                 raise misfit(self._name, self._result, f"A row is a tuple, a list or a Row, and not {row!r:.200}.")

@@ -35,7 +35,9 @@ _PLAIN = {t.LONG: Kind.INT, t.DOUBLE: Kind.FLOAT, t.BOOLEAN: Kind.BOOL, t.STRING
 def with_keywords(function: Callable[..., Any], keywords: Sequence[str]) -> Callable[..., Any]:
     """Takes the last of its arguments as these keywords."""
     count = len(keywords)
-    return (lambda *own: function(*own[:-count], **dict(zip(keywords, own[-count:], strict=True)))) if count else function
+    return (
+        (lambda *own: function(*own[:-count], **dict(zip(keywords, own[-count:], strict=True)))) if count else function
+    )
 
 
 def freeze(function: Callable[..., Any], arity: int, keywords: Sequence[str]) -> Frozen:
@@ -50,7 +52,11 @@ def _asks_for_its_task(function: Any) -> bool:
 
 
 class RowFunction(ColumnMaker):
-    def __init__(self, frozen: Frozen, given: t.StructType, shapes: Sequence[Shape], result: t.DataType, converts: bool) -> None:
+    is_users = True
+
+    def __init__(
+        self, frozen: Frozen, given: t.StructType, shapes: Sequence[Shape], result: t.DataType, converts: bool
+    ) -> None:
         self._frozen, self._given, self._result, self._converts = frozen, given, result, converts
         self._python_shape = python_shape(struct_of(tuple(shapes)), given) if shapes else None
         self._wrapped, self.shape = t.StructType([t.StructField("result", result)]), optional(shape_for(result))
@@ -76,7 +82,9 @@ class RowFunction(ColumnMaker):
             return rows.field(0) if len(fields) == 1 else rows.relabel(struct_of(rows.shape.children))
         scope.require_worker()
         columns = [to_values(batch.field(position), field.dataType) for position, field in enumerate(fields)]
-        return iter(columns[0]) if len(fields) == 1 else zip(*columns, strict=True) if fields else iter([()] * len(batch))
+        return (
+            iter(columns[0]) if len(fields) == 1 else zip(*columns, strict=True) if fields else iter([()] * len(batch))
+        )
 
     def _column(self, transform: Transform, scope: Scope, batch: Batch) -> Batch:
         chunks = filter(None, transform.apply((self._arguments(batch, scope),), scope))

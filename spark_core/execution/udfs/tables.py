@@ -43,7 +43,11 @@ class PartitionFunction(_OfTables, BatchFunction):
 
 
 def _layout(frame: Any) -> object:
-    return (list(frame.columns), list(frame.dtypes)) if hasattr(frame, "dtypes") and hasattr(frame, "columns") else object()
+    return (
+        (list(frame.columns), list(frame.dtypes))
+        if hasattr(frame, "dtypes") and hasattr(frame, "columns")
+        else object()
+    )
 
 
 class EachGroupFunction(_OfTables, GroupFunction):

@@ -134,7 +134,9 @@ class PandasVectors(Vectors):
     def _frame(self, struct: Any, schema: t.StructType) -> Any:
         import pandas as pd
 
-        columns = [self._series(array, own.dataType) for array, own in zip(struct.flatten(), schema.fields, strict=True)]
+        columns = [
+            self._series(array, own.dataType) for array, own in zip(struct.flatten(), schema.fields, strict=True)
+        ]
         frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(len(struct)), copy=False)
         frame.columns = schema.names
         return frame

@@ -74,6 +74,6 @@ def expand_all(items: Sequence[s.Expression], scope: Scope) -> list[s.Expression
 
 def expand_arguments(call: s.Call, scope: Scope) -> list[s.Expression]:
     match call.arguments:
-        case (s.Star(qualifier=(), relation=None),) if call.name == "count" and not call.is_distinct:
+        case (s.Star(qualifier=(), pattern=None),) if call.name == "count" and not call.is_distinct:
             return [s.Value(1, INTEGER)]
     return expand_all(call.arguments, scope) if call.name[0].isalpha() else list(call.arguments)

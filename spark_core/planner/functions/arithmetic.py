@@ -291,7 +291,9 @@ NEGATIVE, _ABS = Operation("negative", _lower_negative), Operation("abs", _lower
 
 
 def _display_unary(name: str, texts: list[str]) -> str:
-    return as_written(name, texts) if name in ("abs", "negative") else f"({'+' if name == 'positive' else '-'} {texts[0]})"
+    return (
+        as_written(name, texts) if name in ("abs", "negative") else f"({'+' if name == 'positive' else '-'} {texts[0]})"
+    )
 
 
 @function("abs", "negative", "-x", "positive", display=_display_unary)

@@ -132,6 +132,7 @@ class Execution:
                 flow = flow if self.stages.is_small(flow) else Flow(self.stages.keep("subquery", flow).rows)
                 flow.gather().then(OneRow(flow.shape, too_many_rows)).bind(needed, flow.row)
             case p.MapBatches():
+                flow.nbytes = float("inf")  # the function may take long over few rows, or give many
                 return _with_columns(flow.emit(flow.struct(plan.inputs)).then(MapBatches(plan.function)), plan.columns)
             case p.Observe():
                 attributes = list(dict.fromkeys((*plan.inputs, *needed)))

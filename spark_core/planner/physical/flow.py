@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from math import inf
 
 from spark_core.columnar import Shape
 from spark_core.errors import AnalysisException
@@ -66,7 +67,9 @@ class Flow:
                 kept = [own for own in self.values if type(own) is Attribute or own.traits & SEPARATE]
                 arguments = self.struct(term.children)
                 self.emit(Struct((self.struct(kept), arguments)))
-                self.then(AddColumn(term.operation.lower(term, *arguments.shape.children), self.shape.children[0]))
+                maker = term.operation.lower(term, *arguments.shape.children)
+                self.then(AddColumn(maker, self.shape.children[0]))
+                self.nbytes = inf if maker.is_users else self.nbytes
                 self.bind(kept, field(self.row, 0))
                 self.values[term] = field(self.row, 1)
 

@@ -28,11 +28,17 @@ def _parameters(args: Any) -> Parameters:
 
 
 def run_sql(session: SparkSession, text: str, args: Any, keywords: dict[str, Any]) -> DataFrame:
-    if keywords:
-        from .formatting import formatted
+    if not keywords and "${" not in text:
+        return _run(session, text, args)
+    from .formatting import formatted, with_settings
 
-        with formatted(session, text, keywords) as whole:
-            return run_sql(session, whole, args, {})
+    if not keywords:
+        return _run(session, with_settings(text, session.conf), args)
+    with formatted(session, text, keywords) as whole:
+        return _run(session, whole, args)
+
+
+def _run(session: SparkSession, text: str, args: Any) -> DataFrame:
     if not text.lstrip()[:6].upper().startswith(_QUERY_STARTS):
         for family in FAMILIES:
             import_module(f"{__name__}.{family}")

@@ -1,8 +1,9 @@
-"""The `{name}` fields of `spark.sql(text, name=...)`."""
+"""The `{name}` fields of `spark.sql(text, name=...)`, and `${key}` for a setting."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from string import Formatter
@@ -14,11 +15,20 @@ from spark_core.planner.analyzer import Relation
 from spark_core.planner.analyzer.scopes import quoted
 
 from ..column import Column
+from ..conf import RuntimeConfig
 from ..dataframe import DataFrame
 from ..names import View
 
 if TYPE_CHECKING:
     from ..session import SparkSession
+
+
+def with_settings(text: str, conf: RuntimeConfig) -> str:
+    """A key that is not set becomes nothing, as in Spark."""
+    if str(conf.get("spark.sql.variable.substitute")).lower() == "false":
+        return text
+    field = r"\$\{(?:(?:spark|sparkconf|hivevar|hiveconf):)?([^\s:}]+)\}"
+    return re.sub(field, lambda found: conf.get(found[1], "") or "", text)
 
 
 class _Filler(Formatter):

@@ -26,7 +26,7 @@ _PAIRS = "key STRING NOT NULL, value STRING NOT NULL"
 
 @runs(st.Set)
 def _set(statement: st.Set, command: Command) -> DataFrame:
-    session, key = command.session, statement.key
+    session, key = command.session, statement.key and statement.key.removeprefix("hivevar:")
     if key is None:
         return session._local(sorted(session.conf.getAll.items()), _PAIRS)
     if statement.value is not None:

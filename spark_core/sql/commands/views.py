@@ -6,7 +6,7 @@ from spark_core.errors import IllegalArgumentException
 from spark_core.errors.places import Place
 from spark_core.planner import syntax as s
 from spark_core.planner.analyzer import Relation
-from spark_core.planner.analyzer.context import Analysis, mistake
+from spark_core.planner.analyzer.context import mistake
 from spark_core.planner.analyzer.scopes import new_output, quoted
 from spark_core.planner.parser import statements as st
 from spark_core.storagelevel import StorageLevel
@@ -26,7 +26,7 @@ class _Recording(Overlay):
 
 
 class QueryView(View):
-    """A view made in SQL. It follows the tables that it names, and keeps the columns and settings that it began with."""
+    """A view made in SQL. It follows the tables that it names, and keeps its first columns and settings."""
 
     def __init__(self, parts: Parts, statement: st.CreateTempView, parameters: Parameters, names: Names) -> None:
         self.parts, self._statement, self._parameters, self._settings = parts, statement, parameters, names.settings
@@ -49,7 +49,8 @@ class QueryView(View):
 
     def _analyzed(self, names: Names) -> Relation:
         recording = _Recording(names)
-        relation = Analysis(recording, self._settings, self._parameters, {}).relation(self._statement.query)
+        analysis = names.analysis(self._parameters).but(catalog=recording, settings=self._settings)
+        relation = analysis.relation(self._statement.query)
         self._tables = recording.tables
         return relation
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from spark_core.datatypes import StructType
 from spark_core.planner.syntax import TableArgument
 
-from ..checks import NO_CONNECT, NO_JVM, NO_STREAMS, NO_VALUE, not_built
+from ..checks import NO_CONNECT, NO_JVM, NO_STREAMS, NO_VALUE, attribute_not_built, not_built
 from ..column import Column
 from .missing import Subset
 from .statistics import Statistics
@@ -77,11 +77,11 @@ class DataFrame(Statistics):
 
         return MergeIntoWriter(self, table, condition)
 
-    writeStream = property(not_built("DataFrame.writeStream", NO_STREAMS))
-    executionInfo = property(not_built("DataFrame.executionInfo", NO_CONNECT))
-    plot = property(not_built("DataFrame.plot", "use toPandas().plot"))
+    writeStream = attribute_not_built("DataFrame.writeStream", NO_STREAMS)
+    executionInfo = attribute_not_built("DataFrame.executionInfo", NO_CONNECT)
+    plot = attribute_not_built("DataFrame.plot", "use toPandas().plot")
     pandas_api = not_built("DataFrame.pandas_api", "spark-core has no pandas API on Spark; toPandas() works")
-    _jdf = property(not_built("DataFrame._jdf", NO_JVM))
+    _jdf = attribute_not_built("DataFrame._jdf", NO_JVM)
 
 
 class DataFrameNaFunctions:

@@ -110,6 +110,8 @@ class DataFrameCore:
     def __getattr__(self, name: str) -> Column:
         if name.startswith("__") or "_source" not in vars(self):
             raise AttributeError(name)
+        if hasattr(type(self), name):  # a property has raised this error, and its own words say more
+            return object.__getattribute__(self, name)
         if all(own.name != name for own in self._relation.by_name.get(name.lower(), ())):
             near = nearest(name, [own for own in dir(self) if own[0] != "_"])[0]
             message = f"The DataFrame has no column or attribute `{name}`. The nearest is `{near}`."

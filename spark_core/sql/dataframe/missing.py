@@ -97,7 +97,7 @@ class Missing(Storing):
         return self._changing((own, change) for own in self._of_family(value, subset))
 
     def replace(self, to_replace: Any, value: Any = NO_VALUE, subset: Subset = None) -> DataFrame:
-        """Takes a value or a list with what replaces them, or a dict. They are all numbers, all text or all booleans."""
+        """Takes a value or a list with what replaces them, or a dict. All are numbers, text or booleans alike."""
         pairs = check_type("to_replace", to_replace, bool, int, float, str, list, tuple, dict)
         if not isinstance(pairs, dict):
             if value is NO_VALUE:

@@ -30,7 +30,9 @@ from .windows import *
 _HOMES = {
     "UserDefinedFunction": "udf",
     **dict.fromkeys(("UserDefinedTableFunction", "SkipRestOfInputTableException"), "udtf"),
-    **dict.fromkeys(("AnalyzeArgument", "AnalyzeResult", "OrderingColumn", "PartitioningColumn", "SelectedColumn"), "udtf"),
+    **dict.fromkeys(
+        ("AnalyzeArgument", "AnalyzeResult", "OrderingColumn", "PartitioningColumn", "SelectedColumn"), "udtf"
+    ),
 }
 # As in PySpark, `import *` leaves out those that would hide Python's `chr` and the modules `random` and `uuid`.
 __all__ = [  # noqa: PLE0604

@@ -17,7 +17,10 @@ def call_udf(udfName: str, *cols: ColumnOrName) -> Column:
 
 
 def udf(
-    f: Callable[..., Any] | DataType | str | None = None, returnType: DataType | str = STRING, *, useArrow: bool | None = None
+    f: Callable[..., Any] | DataType | str | None = None,
+    returnType: DataType | str = STRING,
+    *,
+    useArrow: bool | None = None,
 ) -> Any:
     """A function of one row's values. With `useArrow=False`, a result of another type is null and not converted."""
     from ..udf import row_udf
@@ -57,7 +60,9 @@ def udtf(cls: type | None = None, *, returnType: StructType | str | None = None,
     """A class whose `eval` yields rows for each row of arguments."""
     from ..udtf import ARROW_TABLE, TABLE, UserDefinedTableFunction
 
-    make = partial(UserDefinedTableFunction, returnType=returnType, evalType=TABLE if useArrow is False else ARROW_TABLE)
+    make = partial(
+        UserDefinedTableFunction, returnType=returnType, evalType=TABLE if useArrow is False else ARROW_TABLE
+    )
     return make if cls is None else make(cls)
 
 
