@@ -61,7 +61,7 @@ def _is_close(actual: Any, expected: Any, rtol: float, atol: float) -> bool:
         return actual.keys() == expected.keys() and all(_is_close(actual[k], expected[k], rtol, atol) for k in actual)
     if isinstance(actual, float | Decimal) and type(actual) is type(expected) and actual != expected:
         are_nan = actual != actual and expected != expected
-        return are_nan or float(abs(actual - expected)) <= atol + rtol * float(abs(expected)) < float("inf")
+        return are_nan or abs(float(actual) - float(expected)) <= atol + rtol * float(abs(expected)) < float("inf")
     return bool(actual == expected)
 
 
@@ -121,7 +121,7 @@ def assertDataFrameEqual(
     if first is not None and second is not None:
         assertSchemaEqual(first, second, ignoreNullable, False, ignoreColumnName)
     pairs = list(zip_longest(*[own if checkRowOrder else sorted(own, key=_sort_key) for own in (firsts, seconds)]))
-    verdicts = [_is_close(*pair, rtol, atol) for pair in pairs]
+    verdicts = [_is_close(a, b, rtol, atol) for a, b in pairs]
     if all(verdicts):
         return
     wrong = [pair for pair, is_same in zip(pairs, verdicts, strict=True) if not is_same][:maxErrors]

@@ -26,7 +26,7 @@ def fingerprint(relation: Relation) -> Hashable:
             return tuple([form(item) for item in (value.items() if isinstance(value, dict) else value)])
         return form(vars(value)) if isinstance(value, RangeTable) else repr(value) if type(value) is float else value
 
-    def inside(node: Term | p.Plan) -> Hashable:
+    def inside(node: Term | p.Plan) -> tuple[Any, ...]:
         if isinstance(node, Attribute):
             return Attribute, node.type, len(known)
         if isinstance(node, p.Plan):

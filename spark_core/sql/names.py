@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from spark_core.context import SparkContext
 from spark_core.datatypes import STRING
 from spark_core.errors import AnalysisException, ParseException
 from spark_core.errors.depth import deep_recursion
@@ -111,10 +112,11 @@ class Names:
     """The analyzer's `Catalog`. The keys of its dicts are in lower case."""
 
     def __init__(self, session: SparkSession) -> None:
-        self.context, self._conf = session.sparkContext, session.conf
+        self.context: SparkContext = session.sparkContext
+        self._conf = session.conf
         shared: Shared = vars(self.context).setdefault("_sql", Shared(session))
         self.caches, self.global_views, self.warehouse = shared.caches, shared.views, shared.warehouse
-        self.database = DEFAULT_DATABASE
+        self.database: str = DEFAULT_DATABASE
         self.views: dict[str, View] = {}
         self.functions: dict[str, Function] = {}
         self.table_functions: dict[str, TableFunction] = {}

@@ -146,7 +146,8 @@ class UserDefinedTableFunction:
         tables = {position: own for position, own in enumerate(arguments) if isinstance(own, s.TableArgument)}
         if len(tables) > 1:
             raise mistake(call.place, "A function takes one table.", "TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS")
-        result, source, keys = self._analyzed(arguments, keywords, analysis, call.place), None, ()
+        result, source = self._analyzed(arguments, keywords, analysis, call.place), None
+        keys: tuple[s.Expression, ...] = ()
         for position, written in tables.items():
             table = _requested(written, result, call.place)
             source, keys = s.Analyzed(analysis.relation(_arranged(table))), table.partition or ()

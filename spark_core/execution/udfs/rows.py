@@ -22,14 +22,14 @@ from ..transform import RowStep, Transform, map_column
 from .results import as_column
 
 # By the declared type and the kind of the results, the conversions that compile.
-_CONVERSIONS = {
+_CONVERSIONS: dict[tuple[t.DataType, Kind], Transform] = {
     (t.DOUBLE, Kind.INT): Transform([RowStep("map", lambda value: None if value is None else float(value))]),
     **dict.fromkeys(
         [(t.STRING, Kind.INT), (t.STRING, Kind.FLOAT)],
         Transform([RowStep("map", lambda value: None if value is None else str(value))]),
     ),
 }
-_PLAIN = {t.LONG: Kind.INT, t.DOUBLE: Kind.FLOAT, t.BOOLEAN: Kind.BOOL, t.STRING: Kind.STR}
+_PLAIN: dict[t.DataType, Kind] = {t.LONG: Kind.INT, t.DOUBLE: Kind.FLOAT, t.BOOLEAN: Kind.BOOL, t.STRING: Kind.STR}
 
 
 def with_keywords(function: Callable[..., Any], keywords: Sequence[str]) -> Callable[..., Any]:

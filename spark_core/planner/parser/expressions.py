@@ -280,7 +280,7 @@ class ExpressionParser(LiteralParser):
         def keys(item: Callable[[], T]) -> tuple[T, ...]:
             return self.bracketed(item) if self.word == "(" else (item(),)
 
-        partition = () if self.accept("WITH", "SINGLE", "PARTITION") else None
+        partition: tuple[s.Expression, ...] | None = () if self.accept("WITH", "SINGLE", "PARTITION") else None
         if self.accept("PARTITION", "BY") or self.accept("DISTRIBUTE", "BY"):
             partition = keys(self.expression)
         is_ordered = partition is not None and (self.accept("ORDER", "BY") or self.accept("SORT", "BY"))

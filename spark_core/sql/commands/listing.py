@@ -25,7 +25,8 @@ def _show(statement: st.Show, command: Command) -> DataFrame:
         return _one_column(command, "namespace", [own.name for own in catalog.listDatabases(pattern)])
     if what == "catalogs":
         return _one_column(command, "catalog", [own.name for own in catalog.listCatalogs(pattern)])
-    database = statement.database and command.names.database_named(statement.database.parts, statement.database.place)
+    named = statement.database
+    database = command.names.database_named(named.parts, named.place) if named else None
     if what.endswith("functions"):
         names = function_names(command.names, "system" not in what, "user" not in what)
         return _one_column(command, "function", matching(names, pattern))

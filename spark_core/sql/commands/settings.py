@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spark_core import datatypes as t
 from spark_core.datatypes.shapes import first_stored
@@ -45,7 +45,7 @@ def _reset(statement: st.Reset, command: Command) -> None:
 
 @runs(st.SetTimeZone)
 def _set_time_zone(statement: st.SetTimeZone, command: Command) -> DataFrame:
-    zone = (
+    zone: Any = (
         command.frame(s.Select(None, (statement.zone,))).collect()[0][0]
         if statement.zone
         else SqlSettings({}).time_zone

@@ -98,8 +98,10 @@ class Combining(Arranging):
         ranked = pairs.withColumn(_RANK, call("row_number").over(Window.partitionBy(_ROW).orderBy(best)))
         return ranked.filter(ranked[_RANK] <= numResults).drop(_ROW, _RANK)
 
-    def _set_operation(self, kind: str, other: DataFrame, *flags: bool) -> DataFrame:
-        return self._next(s.SetOperation(kind, self._source, _source_of(other), *flags, place=caller()))  # type: ignore[misc]
+    def _set_operation(
+        self, kind: str, other: DataFrame, keeps: bool, by_name: bool = False, pads: bool = False
+    ) -> DataFrame:
+        return self._next(s.SetOperation(kind, self._source, _source_of(other), keeps, by_name, pads, caller()))
 
     def union(self, other: DataFrame) -> DataFrame:
         """Pairs columns by position, and keeps duplicates."""

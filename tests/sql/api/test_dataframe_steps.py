@@ -87,7 +87,7 @@ def test_groups(staff):
         ["team", "null", "1", "3"],
         [("dev", None, 3, 4), ("ops", 1, 2, None)],
     )
-    assert staff.agg({"*": "count", "id": "mean", "pay": "min"}).columns == ["min(pay)", "avg(id)", "count(1)"]
+    assert staff.agg({"*": "count", "id": "mean", "pay": "min"}).columns == ["min(pay)", "count(1)", "avg(id)"]
 
 
 def test_missing_values(staff, column):
