@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spark_core.datatypes import DataType, StructField, StructType
@@ -44,15 +44,7 @@ def create(session: SparkSession, data: Any, schema: Any, sampling_ratio: float 
     if isinstance(data, RDD):
         return _from_rdd(data, schema, are_values, sampling_ratio, verify)
     slots, zone = session.sparkContext.defaultParallelism, session._names.settings.time_zone
-    libraries = {kind.__module__.partition(".")[0] + "." + kind.__name__ for kind in type(data).__mro__}
-    if libraries & {"pandas.DataFrame", "numpy.ndarray"} or hasattr(data, "__arrow_c_stream__"):
-        convert = (
-            _from_pandas
-            if "pandas.DataFrame" in libraries
-            else _from_numpy
-            if "numpy.ndarray" in libraries
-            else _from_arrow
-        )
+    if convert := _converter_for(type(data)):
         schema, batches = convert(data, schema, zone)
         return scan_of(MemoryTable(schema, batches, max(1, min(slots, sum(map(len, batches))))))
     rows = [(value,) for value in data] if are_values else data if type(data) is list else list(data)
@@ -60,6 +52,16 @@ def create(session: SparkSession, data: Any, schema: Any, sampling_ratio: float 
         schema, verify = infer_schema(rows, schema), False
     run = max(1, min(len(rows) // slots, _LONGEST_RUN))
     return scan_of(MemoryTable(schema, [from_rows(rows, schema, verify)], slots, run))
+
+
+def _converter_for(kind: type) -> Callable[[Any, Any, str], tuple[StructType, list[Any]]] | None:
+    """By the names of classes, so that no library is imported to ask."""
+    classes = {f"{own.__module__.partition('.')[0]}.{own.__name__}" for own in kind.__mro__}
+    if "pandas.DataFrame" in classes:
+        return _from_pandas
+    if "numpy.ndarray" in classes:
+        return _from_numpy
+    return _from_arrow if hasattr(kind, "__arrow_c_stream__") and "pandas.Series" not in classes else None
 
 
 def _from_pandas(frame: Any, schema: StructType | Names, zone: str) -> tuple[StructType, list[Any]]:

@@ -89,8 +89,7 @@ class SparkSession:
     def __init__(
         self, sparkContext: SparkContext, jsparkSession: None = None, options: Mapping[str, Any] | None = None
     ) -> None:
-        self.sparkContext = self._sc = sparkContext
-        self.conf = RuntimeConfig({})
+        self._sc, self._conf = sparkContext, RuntimeConfig({})
         self.conf._update(
             {**dict(sparkContext.getConf().getAll()), **{k: as_text(v) for k, v in (options or {}).items()}}
         )
@@ -98,6 +97,14 @@ class SparkSession:
         self._first_pairs = self.conf.getAll
         self._tag_prefix = f"spark-session-{next(_numbers)}-"
         SparkSession._instantiatedSession = self.getActiveSession() or self
+
+    @property
+    def sparkContext(self) -> SparkContext:
+        return self._sc
+
+    @property
+    def conf(self) -> RuntimeConfig:
+        return self._conf
 
     @classmethod
     def getActiveSession(cls) -> SparkSession | None:

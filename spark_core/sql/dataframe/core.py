@@ -31,8 +31,12 @@ class DataFrameCore:
     _last_query: Query | None = None
 
     def __init__(self, session: SparkSession, source: Relation | s.Query) -> None:
-        self.sparkSession = self._session = session
+        self._session = session
         self._source = s.Analyzed(source) if isinstance(source, Relation) else source
+
+    @property
+    def sparkSession(self) -> SparkSession:
+        return self._session
 
     @cached_property
     def _relation(self) -> Relation:
@@ -90,7 +94,8 @@ class DataFrameCore:
         found = Scope(self._session._names.analysis(), ()).in_relation(relation, own.parts, own.place)
         if not found or not found.output:
             raise unresolved(own.parts, relation.columns, own.place)
-        value: s.Expression = s.Bound(relation, found.output, own.place)
+        written = own.parts[-len(found.fields) - 1]
+        value: s.Expression = s.Bound(relation, found.output._replace(name=written), own.place)
         for field in found.fields:
             value = s.Item(value, value_of(field), own.place)
         return Column(s.Alias(value, found.fields[-1:]) if found.fields else value)

@@ -206,6 +206,13 @@ def test_long_chains_and_wide_tables(spark):
     assert Counter(row.c499 - row.id for row in df.fillna(0).collect()) == {499: 3}
 
 
+def test_the_paths_that_programs_import_are_there():
+    modules = "sql.classic.dataframe", "sql.functions.builtin", "sql.pandas.functions", "sql.utils", "testing.utils"
+    imports = "".join(f"import pyspark.{name};" for name in modules)
+    program = f"import spark_core; spark_core.install_as_pyspark(); {imports} print(pyspark.sql.functions.lit(1))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "Column<'1'>"
+
+
 def test_an_rdd_program_does_not_import_the_planner():
     program = (
         "import sys; from spark_core.sql import Row, SparkSession;"

@@ -1,4 +1,4 @@
-"""Checks for users' tests: `assertDataFrameEqual` and `assertSchemaEqual`."""
+"""`assertDataFrameEqual` and `assertSchemaEqual`."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def _is_close(actual: Any, expected: Any, rtol: float, atol: float) -> bool:
         return actual.keys() == expected.keys() and all(_is_close(actual[k], expected[k], rtol, atol) for k in actual)
     if isinstance(actual, float | Decimal) and type(actual) is type(expected) and actual != expected:
         are_nan = actual != actual and expected != expected
-        return are_nan or abs(float(actual) - float(expected)) <= atol + rtol * float(abs(expected)) < float("inf")
+        return are_nan or abs(float(actual) - float(expected)) <= atol + rtol * abs(float(expected)) < float("inf")
     return bool(actual == expected)
 
 

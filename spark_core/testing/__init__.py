@@ -1,0 +1,5 @@
+"""Checks for users' tests."""
+
+from .utils import assertDataFrameEqual, assertSchemaEqual
+
+__all__ = ["assertDataFrameEqual", "assertSchemaEqual"]
