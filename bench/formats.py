@@ -21,7 +21,7 @@ READS = ["csv", "csv-inferred", "csv-small-files", "json", "json-inferred", "par
 CASES = [f"read:{name}" for name in READS] + [
     f"write:{name}" for name in ("csv", "json", "parquet", "orc", "xml", "avro")
 ]
-SMALL_FILES = 10_000
+SMALL_FILES, ENOUGH_SECONDS = 10_000, 5
 OPTIONS = {"csv": {"header": True}, "xml": {"rowTag": "row"}}
 
 
@@ -105,7 +105,8 @@ def on_polars(_engine):
         own = "ndjson" if name == "json" else name
         if action == "write":
             return getattr(table, f"sink_{own}")(path)
-        given = {} if is_inferred or name == "parquet" else {"schema": table.collect_schema()}
+        types = table.cast({pl.selectors.decimal(): pl.Float64}) if name == "json" else table  # it reads no decimal from a number
+        given = {} if is_inferred or name == "parquet" else {"schema": types.collect_schema()}
         return getattr(pl, f"scan_{own}")(f"{path}/*", **given).max().collect(engine="streaming").row(0)[0]
 
     return run
@@ -134,6 +135,8 @@ def measure(engine, cases):
                 break
             seconds.append(time.perf_counter() - started)
             results[case] = min(seconds), None if folder == "json-inferred" else answer  # Spark sorts inferred columns
+            if sum(seconds) > ENOUGH_SECONDS:
+                break
     shutil.rmtree(output, ignore_errors=True)
     return results
 

@@ -24,6 +24,10 @@ from ..terms import (
 from .constants import folded
 
 
+# A long chain of filters and new columns would otherwise rewrite every condition at every step.
+_MOST_REWRITTEN = 64
+
+
 def _factored(condition: Term) -> list[Term]:
     """`(a AND b) OR (a AND c)` is `a`, and `b OR c`."""
     if not is_applied(condition, OR) or condition.traits & NONDETERMINISTIC:
@@ -114,7 +118,7 @@ def _inlining(definitions: Mapping[Attribute, Term]) -> Callable[[Term], Term]:
 
 
 def _through_extend(plan: p.Extend, conditions: list[Term]) -> p.Plan:
-    if not conditions or any(term.traits & NONDETERMINISTIC for term in plan.definitions.values()):
+    if not 0 < len(conditions) <= _MOST_REWRITTEN or any(term.traits & NONDETERMINISTIC for term in plan.definitions.values()):
         return p.filtered(plan.map_children(push_filters), conditions)
     inline, pushed, kept = _inlining(plan.definitions), list[Term](), list[Term]()
     for condition in conditions:

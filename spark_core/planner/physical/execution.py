@@ -31,6 +31,9 @@ from .scans import scan, share_passed
 from .stages import KeptRows, Stages, no_rows
 
 
+_DEEPEST_FLOW = 100
+
+
 def _in_order(attributes: Collection[Attribute]) -> list[Attribute]:
     return sorted(attributes, key=lambda own: own.id)
 
@@ -51,7 +54,12 @@ class Execution:
 
     def flow(self, plan: p.Plan, needed: Collection[Attribute], filters: Sequence[KeyFilter] = ()) -> Flow:
         """The flow has a value for each attribute that is needed, and perhaps for others."""
-        needed = _in_order(needed)
+        flow = self._flow(plan, needed := _in_order(needed), filters)
+        if flow.depth > _DEEPEST_FLOW:
+            return Flow(self.stages.keep("long pipeline", Flow(flow.rows(needed)), keeps_partitions=True).rows, needed)
+        return flow
+
+    def _flow(self, plan: p.Plan, needed: list[Attribute], filters: Sequence[KeyFilter]) -> Flow:
         match plan:
             case p.Filter() if plan.conditions == (FALSE,):
                 return self.nothing(needed)
@@ -177,7 +185,9 @@ class Execution:
             flows.append((flow, [names[own] for own in needed]))
         columns = zip(*[[flow.value(own) for own in attributes] for flow, attributes in flows], strict=True)
         shapes = [next(filter(is_optional, values), values[0]).shape for values in columns]
-        return _united([flow.rows(attributes, shapes) for flow, attributes in flows], needed)
+        united = _united([flow.rows(attributes, shapes) for flow, attributes in flows], needed)
+        united.depth = max(flow.depth for flow, _ in flows)
+        return united
 
     def _recurse(self, plan: p.Recursive, enough: float = float("inf")) -> Flow:
         shapes = [optional(shape_for(own.type)) for own in plan.columns]

@@ -35,6 +35,7 @@ class Flow:
         self._steps: list[Step] = []
         self._tests: list[Expression] = []
         self.values: dict[Term, Expression] = {}
+        self.depth = 0  # steps and tests, each of which takes room on a task's stack
         self.bind(attributes, self.row)
 
     @property
@@ -79,6 +80,7 @@ class Flow:
 
     def require(self, test: Expression) -> None:
         self._tests.append(test)
+        self.depth += 1
 
     def emit(self, value: Expression) -> Flow:
         """Makes this value the row."""
@@ -103,6 +105,7 @@ class Flow:
     def then(self, step: Step) -> Flow:
         assert not self._tests
         self._steps.append(step)
+        self.depth += 1
         self.shape, self.values = step.output, {}
         return self
 

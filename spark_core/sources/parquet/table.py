@@ -135,7 +135,8 @@ class ParquetTable(FileTable):
     ) -> list[RowGroups]:
         needed = list(dict.fromkeys([*columns, *[column for test in tests for column in test.predicate.columns]]))
         shapes = self.shape_of(needed).children
-        fields = {c: (self.schema.fields[c].dataType, shape) for c, shape in zip(needed, shapes, strict=True)}
+        kinds = [own.dataType for own in (*self.schema.fields, *self.hidden)]
+        fields = {c: (kinds[c], shape) for c, shape in zip(needed, shapes, strict=True)}
         scan = Scan(columns, tests, fields, self.settings.case_sensitive, self.ignored)
         pruning = [_Pruning(own, self.schema.fields[own.column].dataType) for own in bounds]
         wanted = {split.file for splits in partitions for split in splits} & self.footers.keys()
