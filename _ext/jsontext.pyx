@@ -7,7 +7,7 @@ from libc.string cimport memcmp, memcpy, memset
 
 from .intrinsics cimport bytes_between, bytes_equal, load64, trailing_zeros
 from .kernel cimport (
-    RAISED, UNSURE, Frame, Kernel, Status, TextWriter, ViewList, add_view, clear_view, close_text, close_views,
+    RAISED, UNSURE, Frame, Kernel, TextWriter, ViewList, add_view, clear_view, close_text, close_views,
     finish_text, flags, is_wanted, kernel, ranges, report, reserve_text, reserve_views, views,
 )
 from .memory cimport Arena
@@ -33,30 +33,6 @@ cdef enum:
     MAX_DIGITS = 640  # Python may be set to refuse more
     MAX_ESCAPED_KEY = 512
     MAX_ENTRIES = 256  # looking for a repeated key takes quadratic time
-
-
-# A member that is wanted. Its number is that of its fragment; those of its own members follow it.
-ctypedef struct Member:
-    View key
-    uint64_t head, head_mask  # the key's first bytes
-    int number
-    int descendants
-    Member* first
-    Member* next
-
-
-ctypedef struct Scanner:
-    const char* end
-    View* fragments
-    bint has_escapes
-    Status problem
-
-
-cdef inline const char* skip_space(const char* at, const char* end) noexcept nogil:
-    at += at < end and at[0] == c' '
-    while <uint8_t>at[0] <= c' ' and at < end and at[0] in b" \t\n\r":
-        at += 1
-    return at
 
 
 cdef inline int hex_unit(const char* at) noexcept nogil:

@@ -284,17 +284,28 @@ class VariantVal:
         self.value, self.metadata = value, metadata
 
     def __repr__(self) -> str:
-        return f"VariantVal({self.value!r}, {self.metadata!r})"
+        return f"VariantVal({bytearray(self.value)!r}, {bytearray(self.metadata)!r})"
+
+    def __str__(self) -> str:
+        return self.toJson()
 
     def toPython(self) -> Any:
-        raise PySparkNotImplementedError("spark-core cannot decode a variant yet.", "NOT_IMPLEMENTED")
+        from .variants import decode, to_python
+
+        return to_python(decode(self.value, self.metadata))
 
     def toJson(self, zone_id: str = "UTC") -> str:
-        raise PySparkNotImplementedError("spark-core cannot decode a variant yet.", "NOT_IMPLEMENTED")
+        from zoneinfo import ZoneInfo
+
+        from .variants import decode, to_json
+
+        return to_json(decode(self.value, self.metadata), ZoneInfo(zone_id))
 
     @classmethod
-    def parseJson(cls, json_str: str) -> VariantVal:  # noqa: ARG003
-        raise PySparkNotImplementedError("spark-core cannot encode a variant yet.", "NOT_IMPLEMENTED")
+    def parseJson(cls, json_str: str) -> VariantVal:
+        from .variants import from_json
+
+        return cls(*from_json(json_str))
 
 
 class VariantType(Unique, _Converted, AtomicType):

@@ -41,6 +41,8 @@ def show(spark, expressions, source=""):
 def agrees(case, row, ours, theirs):
     if ours == theirs or any(part in case and mark in "".join(row) + theirs for part, mark in DIFFERENT):
         return True
+    if theirs.startswith("!Py4JJavaError"):  # a Java exception that PySpark has no class for
+        return ours.startswith("!") and "NOT_IMPLEMENTED" not in ours and "UNRESOLVED" not in ours
     if theirs.startswith("!") and theirs.endswith(" None"):  # Spark has no condition for it
         return ours.startswith(theirs.removesuffix("None"))
     is_number = all(re.fullmatch(r"-?[\d.]+(E-?\d+)?", text) for text in (ours, theirs))

@@ -39,6 +39,13 @@ FAMILIES = (
     "summaries.listings",
     "summaries.counting",
     "times.buckets",
+    "digests",
+    "documents.json_paths",
+    "documents.urls",
+    "documents.variants",
+    "strings.sentences",
+    "documents.xpaths",
+    "documents.xml_records",
 )
 
 

@@ -69,6 +69,16 @@ def not_built(what: str, place: Place = None) -> Exception:
     return errors.PySparkNotImplementedError(at(place, f"spark-core does not have {what} yet."), "NOT_IMPLEMENTED")
 
 
+def from_extra(module: str, extra: str) -> Any:
+    from importlib import import_module
+
+    try:
+        return import_module(module)
+    except ImportError:
+        words = f"This function needs {module.partition('.')[0]}: pip install 'spark-core[{extra}]'."
+        raise errors.PySparkImportError(words, "PACKAGE_NOT_INSTALLED") from None
+
+
 def refuse_collations(kind: DataType) -> None:
     """Strings compare and match by their bytes alone."""
     if isinstance(kind, StringType) and kind is not STRING:

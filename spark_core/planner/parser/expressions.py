@@ -113,10 +113,28 @@ class ExpressionParser(LiteralParser):
                 value = s.Item(value, s.Value(self.name(), t.STRING), self.place(first))
             elif self.accept("::"):
                 value = s.Cast(value, read_type(self), False, self.place(first))
+            elif self.word == ":" and not isinstance(value, s.Value) and (self.is_name(1) or self.peek() == "["):
+                value = self._variant_path(value, first)
             elif self.accept("COLLATE"):
                 value = s.Call("collate", (value, s.Value(self.name(), t.STRING)), self.place(first))
             else:
                 return value
+
+    def _variant_path(self, variant: s.Expression, first: int) -> s.Expression:
+        """`v:a.b[0]`, which is named after its last key."""
+        path, name = "$", "value"
+        while True:
+            if self.accept(":", "[") or self.accept("["):
+                if self.word is STRING:
+                    path += f"['{(name := self.string())}']"
+                else:
+                    path += f"[{self.take()}]"
+                self.expect("]")
+            elif self.accept(":" if path == "$" else "."):
+                name = self.name()
+                path += f".{name}" if name.isidentifier() else f"['{name}']"
+            else:
+                return s.Alias(s.Call("variant_get", (variant, s.Value(path, t.STRING)), self.place(first)), (name,))
 
     def _predicate(self, left: s.Expression, first: int) -> s.Expression:
         def call(name: str, *arguments: s.Expression) -> s.Call:

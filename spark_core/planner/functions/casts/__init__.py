@@ -65,7 +65,7 @@ def _cast(term: Term, kind: DataType, mode: Mode, place: Place, is_written: bool
                 return Literal(value, kind)
             is_certain = True
     has_interval = isinstance(source, t.AnsiIntervalType) or isinstance(kind, t.AnsiIntervalType)
-    may_raise = not is_certain and not mode.is_try and (mode.ansi or has_interval)
+    may_raise = not is_certain and not mode.is_try and (mode.ansi or has_interval or isinstance(source, t.VariantType))
     return Apply(
         CAST, (term,), kind, nullable=term.nullable or gives_null, options=mode, may_raise=may_raise, place=place
     )

@@ -50,6 +50,11 @@ class Caster:
             return self.convert(value, source.sqlType(), target)
         if isinstance(target, t.UserDefinedType):
             return self.convert(value, source, target.sqlType())
+        if isinstance(source, t.VariantType) or isinstance(target, t.VariantType):
+            from .variants import from_variant, to_variant
+
+            is_read = isinstance(source, t.VariantType)
+            return from_variant(value, target, self.mode, self.place) if is_read else to_variant(value, source)
         if isinstance(target, TEXT):
             from .writing import Writer
 

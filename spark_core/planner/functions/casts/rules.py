@@ -5,7 +5,7 @@ from spark_core.datatypes import DataType, DecimalType, NumericType
 from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 
-from ..failing import not_built, refuse_collations
+from ..failing import refuse_collations
 from ..kinds import (
     BITS,
     DATES_AND_TIMESTAMPS,
@@ -14,7 +14,6 @@ from ..kinds import (
     TIMESTAMPS,
     Mode,
     as_decimal,
-    contains,
     holds,
     named,
     parts_of,
@@ -50,6 +49,8 @@ def may_give_null(source: DataType, target: DataType) -> bool:
     """Whether a schema says so, which it does in ANSI mode too."""
     if source is t.NULL or source == target:
         return False
+    if isinstance(source, t.VariantType):
+        return True
     if isinstance(source, TEXT):
         return not isinstance(target, (*TEXT, t.BinaryType))
     if isinstance(target, TEXT) or (
@@ -90,19 +91,31 @@ def _nullable_parts(kind: DataType) -> list[bool]:
     return [kind.containsNull] if isinstance(kind, t.ArrayType) else []
 
 
-def _is_allowed(source: DataType, target: DataType, ansi: bool) -> bool:
+def _suits_variant(kind: DataType, has_objects: bool) -> bool:
+    if isinstance(kind, t.MapType | t.StructType) and not (has_objects and isinstance(getattr(kind, "keyType", t.STRING), TEXT)):
+        return False
+    if isinstance(kind, _NESTED):
+        return all(_suits_variant(part, has_objects) for part in parts_of(kind))
+    return isinstance(kind, (NumericType, *TEXT, *DATES_AND_TIMESTAMPS, t.VariantType)) or kind in (t.BOOLEAN, t.BINARY, t.NULL)
+
+
+def is_allowed(source: DataType, target: DataType, ansi: bool) -> bool:
     if source == target or source is t.NULL or isinstance(target, TEXT):
         return True
+    if isinstance(source, t.VariantType):
+        return _suits_variant(target, True)
+    if isinstance(target, t.VariantType):
+        return _suits_variant(source, False)
     if isinstance(source, t.UserDefinedType):
-        return _is_allowed(source.sqlType(), target, ansi)
+        return is_allowed(source.sqlType(), target, ansi)
     if isinstance(target, t.UserDefinedType):
-        return _is_allowed(source, target.sqlType(), ansi) and isinstance(source, _NESTED)
+        return is_allowed(source, target.sqlType(), ansi) and isinstance(source, _NESTED)
     if isinstance(source, _NESTED):
         if type(source) is not type(target) or len(parts_of(source)) != len(parts_of(target)):
             return False
         parts = zip(parts_of(source), parts_of(target), _nullable_parts(source), _nullable_parts(target), strict=True)
         return all(
-            _is_allowed(old, new, ansi) and (may_be or not (was or (not ansi and may_give_null(old, new))))
+            is_allowed(old, new, ansi) and (may_be or not (was or (not ansi and may_give_null(old, new))))
             for old, new, was, may_be in parts
         )
     if isinstance(source, TEXT):
@@ -125,14 +138,12 @@ def _is_allowed(source: DataType, target: DataType, ansi: bool) -> bool:
 
 
 def check_cast(source: DataType, target: DataType, mode: Mode, place: Place) -> None:
-    if source is not t.NULL and contains(source, t.VariantType) != contains(target, t.VariantType):
-        raise not_built("casts to and from variants", place)
-    if _is_allowed(source, target, mode.ansi):
+    if is_allowed(source, target, mode.ansi):
         return
     reason, advice = "CAST_WITHOUT_SUGGESTION", ""
     if mode.ansi and t.DATE in (source, target) and any(isinstance(kind, NumericType) for kind in (source, target)):
         reason, advice = "CAST_WITH_FUNC_SUGGESTION", " `unix_date` and `date_from_unix_date` count days since 1970."
-    elif mode.raises and _is_allowed(source, target, False):
+    elif mode.raises and is_allowed(source, target, False):
         reason, advice = "CAST_WITH_CONF_SUGGESTION", " It can once spark.sql.ansi.enabled is false."
     words = f"{named(source)} cannot be cast to {named(target)}.{advice}"
     raise AnalysisException(at(place, words), f"DATATYPE_MISMATCH.{reason}")

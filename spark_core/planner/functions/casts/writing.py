@@ -45,6 +45,10 @@ class Writer:
             return self._time(value, kind)
         if isinstance(kind, INTERVALS):
             return by_row(interval_text, STR, value, given=(kind,))
+        if isinstance(kind, t.VariantType):
+            from .variants import as_json
+
+            return as_json(value)
         return self._nested(value, kind)
 
     def _time(self, value: Expression, kind: DataType) -> Expression:

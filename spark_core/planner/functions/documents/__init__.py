@@ -1,0 +1,1 @@
+"""JSON, XML, URLs and variants, and the paths into them."""

@@ -1,0 +1,130 @@
+"""The functions of variants."""
+
+from __future__ import annotations
+
+from spark_core import datatypes as t
+from spark_core._kernels import variants as kernels
+from spark_core._kernels.variants import Tag
+from spark_core.columnar import optional
+from spark_core.datatypes import variants
+from spark_core.datatypes.ddl import parse_schema_or_type
+from spark_core.errors import SparkRuntimeException
+from spark_core.expressions.builders import field
+from spark_core.expressions.registry import Function
+from spark_core.expressions.sql.callbacks import mended
+from spark_core.expressions.tree import FALSE, STR, Constant, Expression, Struct
+
+from ...terms import Apply, Literal, Operation, Term
+from ...values import all_of, as_optional, is_present, map_items, null_of, only_where, present, where_present
+from ..aggregates import aggregate
+from ..aggregation import gathered
+from ..casts import cast
+from ..casts.rules import check_cast, result_type
+from ..casts.variants import SHAPE, VARIANT, entries_of, from_variant, has_tag, part_of, to_variant
+from ..coercion import expect, fixed, mismatch
+from ..declaring import builtin, composed, computed, in_python, prepared_operation, titled
+from ..failing import Fault, requiring, unwrapped
+from ..generators import as_fields, generator_of
+from ..kinds import mode_of, named
+from ..registry import Call, as_written
+from . import variant_trees
+
+_FROM_JSON = Function("variants.from_json", (STR,), optional(SHAPE), kernels.KERNELS["from_json"])
+_NO_JSON = Fault(
+    SparkRuntimeException,
+    "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+    "{0} is no JSON, or has a key twice. try_parse_json gives NULL for it.",
+)
+_NO_PATH = Fault(SparkRuntimeException, "INVALID_VARIANT_GET_PATH", "{0} is no path, such as $.a[0].")
+
+
+def _parsed(text: str) -> variants.Encoded | None:
+    try:
+        return variants.from_json(text)
+    except ValueError:
+        return None
+
+
+@builtin("parse_json", [t.STRING], VARIANT, raises=True, tries="try_parse_json")
+def _parse(term: Apply, text: Expression) -> Expression:
+    return unwrapped(term, mended(_FROM_JSON(text), _parsed), _NO_JSON, text)
+
+
+def _lower_get(term: Apply, variant: Expression, path: Constant) -> Expression:
+    steps = variant_trees.steps_of(path.value)
+    if steps is None:
+        return requiring(FALSE, null_of(term.type), _NO_PATH.error(term.place, term.type, t.STRING), path)
+    return where_present([part_of(variant, steps)], lambda own: from_variant(own, term.type, term.options, term.place))
+
+
+_GET = prepared_operation("variant_get", _lower_get, (1,))
+
+
+@composed("variant_get try_variant_get", 2, 3, lambda name, texts: as_written(name, texts[:2]))
+def _get(call: Call, _: Term, _path: Term, *target: Term) -> Term:
+    kind = result_type(parse_schema_or_type(fixed(call, 2, t.STRING).value or ""), True) if target else VARIANT
+    check_cast(VARIANT, kind, mode_of(call.settings), call.place)
+    children, mode = (expect(call, 0, VARIANT), expect(call, 1, t.STRING)), mode_of(call.settings, call.name[0] == "t")
+    return Apply(_GET, children, kind, nullable=True, options=mode, may_raise=True, place=call.place)
+
+
+@builtin("is_variant_null", [VARIANT], t.BOOLEAN, nullable=False, strict=False)
+def _is_null(_: Apply, variant: Expression) -> Expression:
+    return all_of([is_present(variant), has_tag(present(variant), Tag.NULL_VALUE)])
+
+
+in_python("is_valid_variant", [VARIANT], t.BOOLEAN)(variant_trees.is_valid)
+in_python("schema_of_variant", [VARIANT], t.STRING)(variant_trees.schema_of)
+aggregate("schema_of_variant_agg", 1)(
+    lambda call, _: computed(variant_trees.schema_of_all, t.STRING, gathered(expect(call, 0, VARIANT), how="union"))
+)
+
+
+def _lower_entries(_: Apply, variant: Expression) -> Expression:
+    def row(entry: Expression) -> Expression:
+        key = only_where(has_tag(variant, Tag.OBJECT), field(entry, 1))
+        return as_optional(Struct((as_optional(field(entry, 0)), key, as_optional(field(entry, 2)))))
+
+    return map_items(entries_of(variant), row)
+
+
+_OBJECT = Operation("to_variant_object", lambda term, value: to_variant(value, term.children[0].type))
+_ENTRIES = Operation("variant_entries", _lower_entries)
+
+
+@composed("to_variant_object", 1)
+def _to_object(call: Call, value: Term) -> Term:
+    if not isinstance(value.type, t.ArrayType | t.MapType | t.StructType):
+        raise mismatch(call, "CAST_WITHOUT_SUGGESTION", f"takes an array, a map or a struct, not {named(value.type)}")
+    check_cast(VARIANT, value.type, mode_of(call.settings), call.place)
+    return Apply(_OBJECT, (value,), VARIANT)
+
+
+@composed("variant_explode variant_explode_outer", 1)
+def _explode(call: Call, _: Term) -> Term:
+    fields = t.StructField("pos", t.INTEGER, False), t.StructField("key", t.STRING), t.StructField("value", VARIANT, False)
+    entries = Apply(_ENTRIES, (expect(call, 0, VARIANT),), t.ArrayType(t.StructType(list(fields)), False))
+    return generator_of(entries, as_fields, call.name.endswith("outer"))
+
+
+def _edit(call: Call, _: Term, _path: Term, value: Term, *creates: Term) -> Term:
+    is_try, how = call.name.startswith("try_"), call.name.partition("variant_")[2]
+    children = expect(call, 0, VARIANT), expect(call, 1, t.STRING), cast(value, VARIANT, call.settings, call.place)
+    given = how, bool(fixed(call, 3, t.BOOLEAN).value) if creates else True, is_try
+    return computed(variant_trees.edited, VARIANT, *children, given=given, nullable=is_try)
+
+
+composed("variant_insert try_variant_insert variant_array_append try_variant_array_append", 3)(_edit)
+composed("variant_set try_variant_set", 3, 4, titled(None, "true", first=3))(_edit)
+
+
+@composed("variant_delete", 2, None)
+def _delete(call: Call, _: Term, *paths: Term) -> Term:
+    texts = [expect(call, position + 1, t.STRING) for position in range(len(paths))]
+    return computed(variant_trees.without, VARIANT, expect(call, 0, VARIANT), call.to("array", *texts))
+
+
+@composed("variant_strip_nulls", 1, 2, titled(None, "true", first=1))
+def _strip(call: Call, _: Term, *in_arrays: Term) -> Term:
+    flag = fixed(call, 1, t.BOOLEAN) if in_arrays else Literal(True, t.BOOLEAN)
+    return computed(variant_trees.without_nulls, VARIANT, expect(call, 0, VARIANT), flag)

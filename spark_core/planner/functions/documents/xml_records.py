@@ -1,0 +1,122 @@
+"""`from_xml`, `to_xml` and `schema_of_xml`. Python handles the tags, and kernels convert the values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from spark_core import datatypes as t
+from spark_core.datatypes import DataType
+from spark_core.datatypes.ddl import parse_schema_or_type
+from spark_core.datatypes.notation import type_from_json
+from spark_core.datatypes.shapes import shape_for
+from spark_core.expressions.sql.callbacks import by_row
+from spark_core.expressions.tree import STR, Expression
+
+from ...terms import Apply, Attribute, Lambda, Literal, Operation, Term
+from ...values import present
+from ..casts import cast, shown
+from ..casts.rules import result_type
+from ..coercion import constant_value, expect, fixed, mismatch
+from ..declaring import composed
+from ..failing import not_built
+from ..kinds import DATES_AND_TIMESTAMPS, parts_of
+from ..leaves import with_leaf_types, with_leaves
+from ..registry import Call, as_written
+from . import xml_trees
+from .xml_trees import Options
+
+_WRITTEN = {t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", t.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
+
+
+def _first_only(name: str, texts: list[str]) -> str:
+    return as_written(name, texts[:1])
+
+
+def _options(call: Call, position: int) -> Options:
+    if len(call.arguments) <= position:
+        return Options()
+    given = call.arguments[position]
+    if not (isinstance(given.type, t.MapType) and given.is_constant):
+        raise call.error("Options are a constant map of strings.", "INVALID_OPTIONS.NON_MAP_FUNCTION")
+    pairs = {str(key).lower(): str(value) for key, value in constant_value(given)}
+    for key in pairs.keys() - set(Options._fields):
+        raise not_built(f"the XML option {key}", call.place)
+    return Options(**pairs)
+
+
+def _pattern(kind: DataType, options: Options) -> Term | None:
+    text = getattr(options, f"{kind.typeName().replace('_', '')}format") if isinstance(kind, DATES_AND_TIMESTAMPS) else None
+    return Literal(text, t.STRING) if text else None
+
+
+def _leaf_types(kind: DataType) -> list[DataType]:
+    is_nested = isinstance(kind, t.ArrayType | t.MapType | t.StructType)
+    return list(dict.fromkeys(leaf for part in parts_of(kind) for leaf in _leaf_types(part))) if is_nested else [kind]
+
+
+def _lower_read(term: Apply, text: Expression, *readers: Callable[[Expression], Expression]) -> Expression:
+    texts = shape_for(with_leaf_types(term.type, lambda _: t.STRING))
+    by_type = dict(zip(_leaf_types(term.type), readers, strict=True))
+    row = by_row(xml_trees.read, texts, text, given=(term.type, term.options))
+    return with_leaves(row, term.type, lambda leaf, kind: by_type[kind](leaf))
+
+
+def _lower_write(term: Apply, row: Expression, *writers: Callable[[Expression], Expression]) -> Expression:
+    kind = term.children[0].type
+    by_type = dict(zip(_leaf_types(kind), writers, strict=True))
+    texts = with_leaves(row, kind, lambda leaf, own: present(by_type[own](leaf)))
+    return by_row(xml_trees.write, STR, texts, given=(kind, term.options))
+
+
+_READ, _WRITE = Operation("from_xml", _lower_read), Operation("to_xml", _lower_write)
+
+
+@composed("from_xml", 2, 3, _first_only)
+def _from_xml(call: Call, *_: Term) -> Term:
+    import json
+
+    written, options = fixed(call, 1, t.STRING).value or "", _options(call, 2)
+    kind = type_from_json(json.loads(written)) if written.startswith("{") else parse_schema_or_type(written)
+    if not isinstance(kind, t.StructType):
+        raise call.error("from_xml needs the schema of a struct.", "INVALID_SCHEMA.NON_STRUCT_TYPE")
+    if options.mode.upper() == "DROPMALFORMED":
+        raise call.error("from_xml cannot drop a record.", "PARSE_MODE_UNSUPPORTED")
+
+    def reader(leaf: DataType) -> Lambda:
+        if isinstance(leaf, t.VariantType):
+            raise not_built("variants from XML", call.place)
+        text, pattern = Attribute("text", t.STRING, False), _pattern(leaf, options)
+        value = call.to("try_to_timestamp", text, pattern) if pattern else text
+        return Lambda((text,), cast(value, leaf, call.settings, is_try=True))
+
+    kind = result_type(kind, is_try=True)
+    children = expect(call, 0, t.STRING), *map(reader, _leaf_types(kind))
+    return Apply(_READ, children, kind, nullable=True, options=options, may_raise=True)
+
+
+@composed("to_xml", 1, 2, _first_only)
+def _to_xml(call: Call, row: Term, *_: Term) -> Term:
+    if not isinstance(row.type, t.StructType):
+        raise mismatch(call, "UNEXPECTED_INPUT_TYPE", "takes a struct")
+    options = _options(call, 1)
+
+    def writer(leaf: DataType) -> Lambda:
+        if isinstance(leaf, t.VariantType):
+            raise not_built("variants as XML", call.place)
+        value = Attribute("value", leaf, False)
+        pattern = _pattern(leaf, options) or (Literal(_WRITTEN[leaf], t.STRING) if leaf in _WRITTEN else None)
+        return Lambda((value,), call.to("date_format", value, pattern) if pattern else shown(value, call.settings))
+
+    return Apply(_WRITE, (row, *map(writer, _leaf_types(row.type))), t.STRING, nullable=True, options=options)
+
+
+@composed("schema_of_xml", 1, 2, _first_only)
+def _schema_of_xml(call: Call, *_: Term) -> Term:
+    text = fixed(call, 0, t.STRING).value
+    if text is None:
+        raise mismatch(call, "UNEXPECTED_NULL", "needs a record that is not null")
+    try:
+        kind = xml_trees.infer(text, _options(call, 1))
+    except ValueError as error:
+        raise call.error(f"This is no XML: {error}.", "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION") from None
+    return Literal(t.sql_name(with_leaf_types(kind, lambda leaf: t.STRING if leaf is t.NULL else leaf)), t.STRING)
