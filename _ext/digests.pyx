@@ -159,8 +159,8 @@ cdef inline bint load_block(Word* words, const View* text, int64_t at, int bits)
     memset(block, 0, sizeof(block))
     if left >= 0:
         memcpy(block, view_data(text) + at, min(left, <int64_t>sizeof(block)))
-    if 0 <= left < <int64_t>sizeof(block):
-        (<uint8_t*>block)[left] = 0x80
+    if <uint64_t>left < sizeof(block):
+        (<uint8_t*>block)[<uint64_t>left] = 0x80
     cdef bint is_last = left < <int64_t>(14 * sizeof(Word))
     if is_last:
         (<uint64_t*>block)[2 * sizeof(Word) - 1] = in_order[uint64_t](8ULL * text.length, bits)

@@ -62,7 +62,9 @@ cdef inline const char* next_part(Walk* w, const char* at) noexcept nogil:
     if at[0] in b"]}":
         return NULL
     at = skip_space(at + 1, w.scanner.end)
-    return NULL if at[0] in b"]}" else at
+    if at[0] in b"]}":
+        return NULL
+    return at
 
 
 cdef inline const char* value_of(Walk* w, const char* key_end) noexcept nogil:

@@ -73,7 +73,7 @@ cdef inline void read(Span given, Value* v) noexcept nogil:
     cdef const char* sizes = b"\0\0\0\1\2\4\x08\x08\5\x09\x11\4\x08\x08\4\0\0\0\0\0\x10"
     cdef int basic = given.data[0] & 3, info = <uint8_t>given.data[0] >> 2
     cdef int64_t head = 1, size = info
-    v.tag, v.count = STRING, 0
+    v[0] = Value(STRING, given, 0, 0, 0, NULL, NULL)
     if basic >= 2:
         head = 5 if info & (16 if basic == 2 else 4) else 2
         v.tag, v.count = OBJECT if basic == 2 else ARRAY, unsigned_at(given.data + 1, head - 1)

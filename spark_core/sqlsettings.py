@@ -69,6 +69,13 @@ SQL_TABLE = (
         "Whether a key that a map is given twice is an error, or keeps its last value.",
     ),
     Setting(
+        "legacy_size",
+        "spark.sql.legacy.sizeOfNull",
+        "true",
+        parse_flag,
+        "Whether the size of a null array or map is -1 when ANSI mode is off.",
+    ),
+    Setting(
         "shuffle_partitions",
         "spark.sql.shuffle.partitions",
         "200",
@@ -174,13 +181,21 @@ SQL_NOT_BUILT = {
             "pyspark.inferNestedDictAsStruct.enabled",
             "pyspark.legacy.inferArrayTypeFromFirstElement.enabled",
             "pyspark.legacy.inferMapTypeFromFirstPair.enabled",
+            "preserveCharVarcharTypeInfo",
+            "timestampNanosTypes.enabled",
+            "variant.allowDuplicateKeys",
         )
     },
     **{
         f"spark.sql.{key}": ("true",)
         for key in (
+            "chunkBase64String.enabled",
             "execution.pyspark.binaryAsBytes",
             "groupByOrdinal",
+            "icu.caseMappings.enabled",
+            "legacy.followThreeValuedLogicInArrayExists",
+            "legacy.histogramNumericPropagateInputType",
+            "legacy.literal.pickMinimumPrecision",
             "orderByOrdinal",
             "retainGroupColumns",
         )
@@ -195,7 +210,7 @@ _HARMLESS_LEGACY = ("allowNonEmptyLocationInCTAS", "createHiveTableByDefault", "
 def _check_built(key: str, text: str) -> None:
     is_old_way = key.startswith("spark.sql.legacy.") and text.lower() == "true" and not key.endswith(_HARMLESS_LEGACY)
     is_refused = key in SQL_NOT_BUILT and text.strip().lower() not in map(str.lower, SQL_NOT_BUILT[key])
-    if is_refused or (is_old_way and all(key != setting.key for setting in SQL_TABLE)):
+    if is_refused or (is_old_way and key not in SQL_NOT_BUILT and all(key != setting.key for setting in SQL_TABLE)):
         raise PySparkNotImplementedError(f"{key}={text} would change the result, and spark-core does not support it.")
 
 
@@ -208,6 +223,7 @@ class SqlSettings:
     time_parser: str
     precision_loss: bool
     repeated_map_keys: str
+    legacy_size: bool
     shuffle_partitions: int
     adaptive: bool
     advisory_bytes: int

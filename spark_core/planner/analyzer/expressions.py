@@ -16,6 +16,7 @@ from ..functions.aggregation import restricted
 from ..functions.casts import cast
 from ..functions.coercion import coerce, constant_value, is_orderable
 from ..functions.kinds import contains
+from ..functions.collating import collations_in
 from ..functions.nested import extract, field_of
 from ..functions.registry import Call, Function
 from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Lambda, Literal, SortKey, Term
@@ -183,7 +184,12 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
         names=lambda: [own_name(value) for value in values],
         within=[sort_key(order, resolve(order.value, scope)) for order in call.within],
     )
-    term = function.bind(bound)
+    if not call.function and any(collations_in(argument.type) for argument in arguments):
+        from ..functions.collations import bind_collated
+
+        term = bind_collated(function, bound)
+    else:
+        term = function.bind(bound)
     if bound.named or bound.within:  # a function takes out those that it knows
         unknown = "WITHIN GROUP" if bound.within else next(iter(bound.named))
         is_syntax = " " in unknown

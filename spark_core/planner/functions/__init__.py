@@ -46,6 +46,9 @@ FAMILIES = (
     "strings.sentences",
     "documents.xpaths",
     "documents.xml_records",
+    "summaries.sketches",
+    "collations",
+    "missing",
 )
 
 

@@ -16,6 +16,7 @@ from ..terms import Apply, Literal, Operation, Term
 from ..values import only_where, present
 from .aggregation import GROUPING, GROUPING_ID, Opaque, best_by, count_of, count_where, first_of, list_of_values, where
 from .coercion import INTEGRAL, NUMERIC, check_count, coerce, expect, fixed, is_orderable, mismatch, unexpected
+from .collating import collations_in
 from .comparisons import less
 from .decimals import bounded, divide_decimals, rescaled, to_wide
 from .failing import OVERFLOW, checked, unwrapped
@@ -130,7 +131,7 @@ def ordered(call: Call, value: Term) -> Term:
 
 
 def _extreme_of(value: Term, is_greatest: bool) -> Term:
-    if isinstance(value.type, (*FLOATING, t.ArrayType, t.StructType, t.UserDefinedType)):
+    if isinstance(value.type, (*FLOATING, t.ArrayType, t.StructType, t.UserDefinedType)) or collations_in(value.type):
         return best_by(value, value, is_greatest)
     return Aggregated("greatest" if is_greatest else "least", (value,), value.type, True)
 

@@ -64,8 +64,6 @@ def _wider_number(first: DataType, second: DataType, ansi: bool) -> DataType:
 
 
 def _wider_than_text(other: DataType, ansi: bool) -> DataType | None:
-    if isinstance(other, TEXT):
-        return t.STRING
     if not isinstance(other, t.AtomicType):
         return None
     if not ansi:
@@ -109,7 +107,10 @@ def wider_type(first: DataType, second: DataType, settings: SqlSettings, with_te
         return _wider_number(first, second, settings.ansi)
     if isinstance(first, TEXT) or isinstance(second, TEXT):
         other = second if isinstance(first, TEXT) else first
-        return _wider_than_text(other, settings.ansi) if with_text or isinstance(other, TEXT) else None
+        if isinstance(other, TEXT):
+            collated = {kind for kind in (first, second) if isinstance(kind, t.StringType)} - {t.STRING}
+            return None if len(collated) > 1 else next(iter(collated), t.STRING)
+        return _wider_than_text(other, settings.ansi) if with_text else None
     if isinstance(first, DATES_AND_TIMESTAMPS) and isinstance(second, DATES_AND_TIMESTAMPS):
         return t.TIMESTAMP if t.TIMESTAMP in (first, second) else t.TIMESTAMP_NTZ
     if isinstance(first, t.TimeType) and isinstance(second, t.TimeType):

@@ -63,7 +63,9 @@ def _collation(call: Call, value: Term) -> Term:
 def _shared(call: Call) -> t.StringType:
     """One that is written wins over that of a column."""
     written = {
-        getattr(own.type, "collation", "") for own in call.arguments if is_applied(own, _COLLATE) and own.options  # type: ignore[attr-defined]
+        getattr(own.type, "collation", "")
+        for own in call.arguments
+        if is_applied(own, _COLLATE) and own.options  # type: ignore[attr-defined]
     }
     names = written or {name for own in call.arguments for name in collations_in(own.type)}
     if len(names) > 1:

@@ -23,6 +23,7 @@ from ..terms import Apply, Literal, Operation, Term
 from ..values import all_of, any_of, as_optional, flagged, is_optional, is_present, present
 from .casts.literals import folded
 from .coercion import check_count, coerce, mismatch, unify, wider_type
+from .collating import comparable
 from .declaring import composed, infix
 from .failing import refuse_collations
 from .keys import encoded, key_of
@@ -104,19 +105,19 @@ IN = Operation("in", _lower_in, strict=False)
 
 
 def equal(a: Term, b: Term) -> Term:
-    return Apply(EQUAL, (a, b), t.BOOLEAN)
+    return Apply(EQUAL, (comparable(a), comparable(b)), t.BOOLEAN)
 
 
 def null_safe_equal(a: Term, b: Term) -> Term:
-    return Apply(NULL_SAFE_EQUAL, (a, b), t.BOOLEAN, nullable=False)
+    return Apply(NULL_SAFE_EQUAL, (comparable(a), comparable(b)), t.BOOLEAN, nullable=False)
 
 
 def less(a: Term, b: Term) -> Term:
-    return Apply(LESS, (a, b), t.BOOLEAN)
+    return Apply(LESS, (comparable(a), comparable(b)), t.BOOLEAN)
 
 
 def at_most(a: Term, b: Term) -> Term:
-    return Apply(AT_MOST, (a, b), t.BOOLEAN)
+    return Apply(AT_MOST, (comparable(a), comparable(b)), t.BOOLEAN)
 
 
 def _narrowed(term: Term, kind: DataType) -> Term | None:

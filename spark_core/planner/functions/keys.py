@@ -10,7 +10,7 @@ from spark_core.expressions.sql.numbers import invert
 from spark_core.expressions.tree import BOOL, BYTES, FLOAT, INT, Expression, Struct
 
 from ..values import flagged, is_optional, is_present, only_where, present
-from .failing import refuse_collations
+from .collating import collated
 
 _RANK = declare(ordering, "rank", (FLOAT,), INT, cheap=True)
 _ENCODE = Function("ordering.encode", None, BYTES, ordering.Encode)
@@ -40,8 +40,7 @@ def _key(value: Expression) -> Expression:
 
 def key_of(value: Expression, kind: DataType) -> Expression:
     """Has no floats and no lists. Its bits are equal where SQL calls the values the same key."""
-    refuse_collations(kind)
-    return _key(value)
+    return _key(collated(value, kind))
 
 
 def _columns(value: Expression, ascending: bool) -> list[Expression]:
@@ -67,6 +66,6 @@ def _columns(value: Expression, ascending: bool) -> list[Expression]:
 
 def sort_key(value: Expression, kind: DataType, ascending: bool, nulls_first: bool) -> tuple[Expression, ...]:
     """Columns that are not optional, whose ascending order is the one that is asked for."""
-    refuse_collations(kind)
+    value = collated(value, kind)
     flags = _columns(is_present(value), nulls_first) if is_optional(value) else []
     return (*flags, *_columns(present(value), ascending))

@@ -21,7 +21,9 @@ def with_leaf_types(kind: DataType, change: Callable[[DataType], DataType]) -> D
         key, value = (with_leaf_types(part, change) for part in (kind.keyType, kind.valueType))
         return t.MapType(key, value, kind.valueContainsNull)
     if isinstance(kind, t.StructType):
-        return t.StructType([t.StructField(f.name, with_leaf_types(f.dataType, change), f.nullable, f.metadata) for f in kind])
+        return t.StructType(
+            [t.StructField(f.name, with_leaf_types(f.dataType, change), f.nullable, f.metadata) for f in kind]
+        )
     return change(kind)
 
 

@@ -256,7 +256,8 @@ def _map(call: Call, *arguments: Term) -> Term:
 @composed("size cardinality array_size", 1)
 def _size(call: Call, _: Term) -> Term:
     size = Apply(_SIZE, (expect(call, 0, ArrayType, *[MapType] * (call.name != "array_size")),), t.INTEGER)
-    return size if call.settings.ansi or call.name == "array_size" else call.to("nvl", size, Literal(-1, t.INTEGER))
+    is_legacy = call.settings.legacy_size and not call.settings.ansi and call.name != "array_size"
+    return call.to("nvl", size, Literal(-1, t.INTEGER)) if is_legacy else size
 
 
 @composed("array_contains", 2)

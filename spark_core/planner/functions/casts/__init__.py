@@ -14,7 +14,6 @@ from spark_core.sqlsettings import SqlSettings
 from ...terms import Apply, Literal, Operation, Term
 from ...values import constant
 from ..constants import constant_value, evaluate
-from ..failing import refuse_collations
 from ..kinds import BITS, DATES_AND_TIMESTAMPS, Mode, mode_of
 from .converting import Caster
 from .literals import folded
@@ -84,7 +83,6 @@ def coerce(term: Term, kind: DataType, settings: SqlSettings, place: Place = Non
     """The implicit cast to a type that `coercion` has found."""
     if term.type == kind:
         return term
-    refuse_collations(term.type)
     return _cast(term, kind, mode_of(settings), place, False)
 
 

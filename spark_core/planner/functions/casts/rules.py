@@ -5,7 +5,6 @@ from spark_core.datatypes import DataType, DecimalType, NumericType
 from spark_core.errors import AnalysisException
 from spark_core.errors.places import Place, at
 
-from ..failing import refuse_collations
 from ..kinds import (
     BITS,
     DATES_AND_TIMESTAMPS,
@@ -35,8 +34,7 @@ def result_type(kind: DataType, is_try: bool) -> DataType:
         return t.StructType(
             [t.StructField(f.name, result_type(f.dataType, is_try), f.nullable or is_try, f.metadata) for f in kind]
         )
-    refuse_collations(kind)
-    return t.STRING if isinstance(kind, TEXT) else kind
+    return t.STRING if isinstance(kind, t.CharType | t.VarcharType) else kind
 
 
 def _decimal_fits(source: DataType, target: DecimalType) -> bool:
@@ -92,11 +90,17 @@ def _nullable_parts(kind: DataType) -> list[bool]:
 
 
 def _suits_variant(kind: DataType, has_objects: bool) -> bool:
-    if isinstance(kind, t.MapType | t.StructType) and not (has_objects and isinstance(getattr(kind, "keyType", t.STRING), TEXT)):
+    if isinstance(kind, t.MapType | t.StructType) and not (
+        has_objects and isinstance(getattr(kind, "keyType", t.STRING), TEXT)
+    ):
         return False
     if isinstance(kind, _NESTED):
         return all(_suits_variant(part, has_objects) for part in parts_of(kind))
-    return isinstance(kind, (NumericType, *TEXT, *DATES_AND_TIMESTAMPS, t.VariantType)) or kind in (t.BOOLEAN, t.BINARY, t.NULL)
+    return isinstance(kind, (NumericType, *TEXT, *DATES_AND_TIMESTAMPS, t.VariantType)) or kind in (
+        t.BOOLEAN,
+        t.BINARY,
+        t.NULL,
+    )
 
 
 def is_allowed(source: DataType, target: DataType, ansi: bool) -> bool:

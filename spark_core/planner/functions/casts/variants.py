@@ -74,7 +74,9 @@ def _json(variant: variants.Encoded, zone: str) -> str:
     from spark_core.expressions.sql.zones import fixed_offset
 
     offset = fixed_offset(zone)
-    return variants.to_json(variants.decode(*variant), ZoneInfo(zone) if offset is None else timezone(timedelta(microseconds=offset)))
+    return variants.to_json(
+        variants.decode(*variant), ZoneInfo(zone) if offset is None else timezone(timedelta(seconds=offset))
+    )
 
 
 def as_json(variant: Expression, zone: str = "UTC") -> Expression:
@@ -90,7 +92,11 @@ def part_of(variant: Expression, steps: tuple[str | int, ...]) -> Expression:
     """An optional variant, which shares the metadata."""
     value, metadata = field(variant, 0), field(variant, 1)
     for step in steps:
-        value = _MEMBER(value, Constant(step.encode(), BYTES), metadata) if isinstance(step, str) else _ITEM(value, n.whole(step))
+        value = (
+            _MEMBER(value, Constant(step.encode(), BYTES), metadata)
+            if isinstance(step, str)
+            else _ITEM(value, n.whole(step))
+        )
     return only_where(n.is_less(0, size_in_bytes(value)), Struct((value, metadata)))
 
 
@@ -99,7 +105,9 @@ def entries_of(variant: Expression) -> Expression:
     values, keys = _PARTS(field(variant, 0)), _PARTS(variant)
 
     def entry(at: Expression) -> Expression:
-        return Struct((at, relabel(lists.item_of(keys, at), STR), Struct((lists.item_of(values, at), field(variant, 1)))))
+        return Struct(
+            (at, relabel(lists.item_of(keys, at), STR), Struct((lists.item_of(values, at), field(variant, 1))))
+        )
 
     return lists.at_hand(keys, lists.tabulated(LIST_LENGTH(values), entry))
 
@@ -111,7 +119,9 @@ def _nested(variant: Expression, target: DataType, mode: Mode, place: Place) -> 
     if isinstance(target, t.StructType):
         result: Expression = Struct(tuple([part(part_of(variant, (own.name,)), own.dataType) for own in target.fields]))
     elif isinstance(target, t.MapType):
-        result = map_items(entries_of(variant), lambda own: Struct((field(own, 1), part(field(own, 2), target.valueType))))
+        result = map_items(
+            entries_of(variant), lambda own: Struct((field(own, 1), part(field(own, 2), target.valueType)))
+        )
     else:
         assert isinstance(target, t.ArrayType)
         result = map_items(entries_of(variant), lambda own: part(field(own, 2), target.elementType))
@@ -150,5 +160,7 @@ def from_variant(variant: Expression, target: DataType, mode: Mode, place: Place
     result = _nested(variant, target, mode, place) if is_nested else _atomic(variant, target, mode)
     is_null = has_tag(variant, Tag.NULL_VALUE)
     if not mode.is_try:
-        result = requiring(any_of([is_present(result), is_null]), result, _MISFIT.error(place, target, VARIANT), variant)
+        result = requiring(
+            any_of([is_present(result), is_null]), result, _MISFIT.error(place, target, VARIANT), variant
+        )
     return only_where(negate(is_null), result)

@@ -42,7 +42,11 @@ def _decoder() -> Any:
 
 def _double_quoted(string: re.Match[str]) -> str:
     swaps = {"\\'": "'", '"': '\\"'}
-    return string[0] if string[1] is None else '"' + re.sub(r'(?s)\\.|"', lambda own: swaps.get(own[0], own[0]), string[1]) + '"'
+    return (
+        string[0]
+        if string[1] is None
+        else '"' + re.sub(r'(?s)\\.|"', lambda own: swaps.get(own[0], own[0]), string[1]) + '"'
+    )
 
 
 def _standard(text: str) -> str:

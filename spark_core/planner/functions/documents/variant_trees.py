@@ -15,7 +15,15 @@ from spark_core.errors import SparkRuntimeException
 
 Steps = tuple[str | int, ...]
 _STEP = r"""\[(\d{1,9})\]|\.([^.\[]+)|\['([^']*)'\]|\["([^"]*)"\]"""
-_NAMES = {type(None): "VOID", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "STRING", bytes: "BINARY", UUID: "UUID"}
+_NAMES = {
+    type(None): "VOID",
+    bool: "BOOLEAN",
+    int: "BIGINT",
+    float: "DOUBLE",
+    str: "STRING",
+    bytes: "BINARY",
+    UUID: "UUID",
+}
 
 
 @lru_cache(maxsize=256)
@@ -91,7 +99,9 @@ def without_nulls(variant: Encoded, in_arrays: bool) -> Encoded:
     def stripped(node: Any) -> Any:
         if isinstance(node, dict):
             return {key: stripped(part) for key, part in node.items() if part is not None}
-        return [stripped(part) for part in node if part is not None or not in_arrays] if isinstance(node, list) else node
+        return (
+            [stripped(part) for part in node if part is not None or not in_arrays] if isinstance(node, list) else node
+        )
 
     return encode(stripped(decode(*variant)))
 

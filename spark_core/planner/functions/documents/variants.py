@@ -102,7 +102,11 @@ def _to_object(call: Call, value: Term) -> Term:
 
 @composed("variant_explode variant_explode_outer", 1)
 def _explode(call: Call, _: Term) -> Term:
-    fields = t.StructField("pos", t.INTEGER, False), t.StructField("key", t.STRING), t.StructField("value", VARIANT, False)
+    fields = (
+        t.StructField("pos", t.INTEGER, False),
+        t.StructField("key", t.STRING),
+        t.StructField("value", VARIANT, False),
+    )
     entries = Apply(_ENTRIES, (expect(call, 0, VARIANT),), t.ArrayType(t.StructType(list(fields)), False))
     return generator_of(entries, as_fields, call.name.endswith("outer"))
 

@@ -45,7 +45,11 @@ def _options(call: Call, position: int) -> Options:
 
 
 def _pattern(kind: DataType, options: Options) -> Term | None:
-    text = getattr(options, f"{kind.typeName().replace('_', '')}format") if isinstance(kind, DATES_AND_TIMESTAMPS) else None
+    text = (
+        getattr(options, f"{kind.typeName().replace('_', '')}format")
+        if isinstance(kind, DATES_AND_TIMESTAMPS)
+        else None
+    )
     return Literal(text, t.STRING) if text else None
 
 

@@ -168,7 +168,9 @@ def _merged(a: DataType, b: DataType, options: Options) -> DataType:
     if isinstance(a, t.ArrayType) or isinstance(b, t.ArrayType):
         return t.ArrayType(_merged(getattr(a, "elementType", a), getattr(b, "elementType", b), options))
     if isinstance(a, t.StructType) or isinstance(b, t.StructType):
-        x, y = ({f.name: f.dataType for f in k} if isinstance(k, t.StructType) else {options.valuetag: k} for k in (a, b))
+        x, y = (
+            {f.name: f.dataType for f in k} if isinstance(k, t.StructType) else {options.valuetag: k} for k in (a, b)
+        )
         return _struct({name: _merged(x.get(name, t.NULL), y.get(name, t.NULL), options) for name in x | y})
     return t.DOUBLE if {a, b} == {t.LONG, t.DOUBLE} else t.TIMESTAMP if {a, b} == {t.DATE, t.TIMESTAMP} else t.STRING
 

@@ -16,7 +16,14 @@ from ..declaring import composed, computed
 from ..failing import from_extra
 from ..registry import Call
 
-_NUMBERS = {"short": t.SHORT, "int": t.INTEGER, "long": t.LONG, "float": t.FLOAT, "double": t.DOUBLE, "number": t.DOUBLE}
+_NUMBERS = {
+    "short": t.SHORT,
+    "int": t.INTEGER,
+    "long": t.LONG,
+    "float": t.FLOAT,
+    "double": t.DOUBLE,
+    "number": t.DOUBLE,
+}
 _RESULTS = {"": t.ArrayType(t.STRING), "boolean": t.BOOLEAN, "string": t.STRING}
 
 
@@ -53,7 +60,9 @@ def _evaluate(text: str, path: str, result: str) -> Any:
         raise SparkRuntimeException(f"{path!r} cannot be found in {text[:200]!r}: {error}.") from None
     found = search.found
     if result:
-        return _whole(found, result) if result in ("short", "int", "long") else str(found) if result == "string" else found
+        return (
+            _whole(found, result) if result in ("short", "int", "long") else str(found) if result == "string" else found
+        )
     if not isinstance(found, list):
         raise SparkRuntimeException(f"{path!r} gives no nodes.")
     return [str(node) if isinstance(node, str) else None if isinstance(node.tag, str) else node.text for node in found]

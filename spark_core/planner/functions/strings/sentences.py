@@ -22,7 +22,7 @@ _END = re.compile(r"""[!?。！？][!?.。！？"')\]}]*\s*|\.["')\]}]*(?:\s{2,}
 
 def _sentences(text: str) -> list[list[str]]:
     def ends_there(end: re.Match[str]) -> bool:
-        return not end[1] or end.start(1) > end.end() or not (end[1].islower() or end[1].isdigit())
+        return not end[1] or not (end[1].isdigit() or (end[1].islower() and end.start(1) == end.end()))
 
     cuts = [0, *[end.end() for end in _END.finditer(text) if ends_there(end)], len(text)]
     parts = [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False) if start < end]
@@ -31,4 +31,6 @@ def _sentences(text: str) -> list[list[str]]:
 
 @composed("sentences", 1, 3, titled(None, "", "", first=1))
 def _bind(call: Call, *_: Term) -> Term:
-    return computed(_sentences, t.ArrayType(t.ArrayType(t.STRING, False), False), expect(call, 0, t.STRING), nullable=True)
+    return computed(
+        _sentences, t.ArrayType(t.ArrayType(t.STRING, False), False), expect(call, 0, t.STRING), nullable=True
+    )

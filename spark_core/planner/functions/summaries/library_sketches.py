@@ -68,7 +68,9 @@ def _kll(data: bytes, kind: str) -> Any:
     except NotImplementedError:
         raise
     except (ValueError, IndexError, RuntimeError, struct.error):
-        raise SparkRuntimeException(f"These bytes are no KLL sketch of {kind}.", "KLL_INVALID_INPUT_SKETCH_BUFFER") from None
+        raise SparkRuntimeException(
+            f"These bytes are no KLL sketch of {kind}.", "KLL_INVALID_INPUT_SKETCH_BUFFER"
+        ) from None
 
 
 def _kll_bytes(sketch: Any, kind: str) -> bytes:

@@ -156,7 +156,11 @@ def _bind_theta(call: Call, stem: str, parameters: list[str]) -> Term:
         if not (isinstance(key.type, t.ArrayType) and key.type.elementType in (t.INTEGER, t.LONG)):
             key = expect(call, 0, *_KEY_TYPES) if key.type in (t.BYTE, t.SHORT) else _one_of(call, *_KEY_TYPES)
         key = Apply(_HASHED, (key,), t.LONG, nullable=True)
-        rows = gathered(key, expect(call, 1, t.DOUBLE if summary == "d" else t.INTEGER)) if summary else gathered(key, how="union")
+        rows = (
+            gathered(key, expect(call, 1, t.DOUBLE if summary == "d" else t.INTEGER))
+            if summary
+            else gathered(key, how="union")
+        )
         return Apply(_LEAST, (rows,), t.BINARY, options=(bits, layout))
     if how == "sketch":
         is_whole = not summary or (rest == "summary" and summary == "i")
@@ -164,7 +168,9 @@ def _bind_theta(call: Call, stem: str, parameters: list[str]) -> Term:
         return computed(compute, t.LONG if is_whole else t.DOUBLE, _sketch(call), given=(layout,))
     if rest == "agg":
         return computed(theta.all_combined, t.BINARY, gathered(_sketch(call)), given=(how, layout, bits))
-    return computed(theta.combined, t.BINARY, _sketch(call), _sketch(call, 1), given=(how, layout, bits, rest == "theta"))
+    return computed(
+        theta.combined, t.BINARY, _sketch(call), _sketch(call, 1), given=(how, layout, bits, rest == "theta")
+    )
 
 
 def _declare(names: str, signatures: dict[str, str]) -> None:

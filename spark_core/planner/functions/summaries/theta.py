@@ -44,19 +44,29 @@ def _read_theta(data: bytes) -> tuple[Iterable[int], int]:
         raise ValueError(family)
     if version == 4:
         start = 8 * words + count_size
-        count, bits = int.from_bytes(data[8 * words : start], "little"), "".join([f"{byte:08b}" for byte in data[start:]])
+        count, bits = (
+            int.from_bytes(data[8 * words : start], "little"),
+            "".join([f"{byte:08b}" for byte in data[start:]]),
+        )
         hashes = list(accumulate(int(bits[at : at + width], 2) for at in range(0, count * width, width)))
         return hashes, struct.unpack_from("<q", data, 8)[0] if words > 1 else _ALL
     count = struct.unpack_from("<i", data, 8)[0] if words > 1 else int(not flags & _EMPTY)
-    return struct.unpack_from(f"<{count}q", data, 8 * words), struct.unpack_from("<q", data, 16)[0] if words > 2 else _ALL
+    return struct.unpack_from(f"<{count}q", data, 8 * words), struct.unpack_from("<q", data, 16)[
+        0
+    ] if words > 2 else _ALL
 
 
 def _read_tuple(data: bytes, summary: str) -> Sketch:
     words, _, family, _, _, flags = data[:6]
-    count, entry = struct.unpack_from("<i", data, 8)[0] if words > 1 else int(not flags & _EMPTY), struct.Struct(f"<q{summary}x")
+    count, entry = (
+        struct.unpack_from("<i", data, 8)[0] if words > 1 else int(not flags & _EMPTY),
+        struct.Struct(f"<q{summary}x"),
+    )
     if family != _TUPLE_FAMILY or len(data) != 8 * words + count * entry.size:
         raise ValueError(family)
-    return Sketch(dict(entry.iter_unpack(data[8 * words :])), struct.unpack_from("<q", data, 16)[0] if words > 2 else _ALL)
+    return Sketch(
+        dict(entry.iter_unpack(data[8 * words :])), struct.unpack_from("<q", data, 16)[0] if words > 2 else _ALL
+    )
 
 
 def _read(data: bytes, layout: Layout, is_theta: bool = False) -> Sketch:
@@ -75,7 +85,9 @@ def _write_compressed(hashes: list[int], theta: int) -> bytes:
     gaps = [later - earlier for earlier, later in pairwise([0, *hashes])]
     width, count_size, is_sampled = max(gaps).bit_length(), (len(gaps).bit_length() + 7) // 8, theta < _ALL
     bits = "".join([f"{gap:0{width}b}" for gap in gaps])
-    head = struct.pack("<6BH", 1 + is_sampled, 4, _THETA_FAMILY, width, count_size, _READ_ONLY_COMPACT | _ORDERED, _SEED_HASH)
+    head = struct.pack(
+        "<6BH", 1 + is_sampled, 4, _THETA_FAMILY, width, count_size, _READ_ONLY_COMPACT | _ORDERED, _SEED_HASH
+    )
     body = (int(bits, 2) << -len(bits) % 8).to_bytes((len(bits) + 7) // 8)
     return head + struct.pack("<q", theta) * is_sampled + len(gaps).to_bytes(count_size, "little") + body
 
@@ -87,12 +99,23 @@ def _write(sketch: Sketch, layout: Layout) -> bytes:
     sizes = struct.pack("<i4xq", len(hashes), theta)[: 8 * (words - 1)]
     if layout.summary:
         entry, mode = struct.Struct(f"<q{layout.summary}B"), _MODE_NUMBERS[layout.mode]
-        values = [own if layout.summary == "d" else (own + 2**31) % 2**32 - 2**31 for own in map(sketch.entries.get, hashes)]  # type: ignore[operator]
+        values = [
+            own if layout.summary == "d" else (own + 2**31) % 2**32 - 2**31 for own in map(sketch.entries.get, hashes)
+        ]  # type: ignore[operator]
         body = b"".join([entry.pack(*pair, mode) for pair in zip(hashes, values, strict=True)])
         return struct.pack("<6BH", words, 3, _TUPLE_FAMILY, 1, 0, flags, _SEED_HASH) + sizes + body
     if hashes and words > 1:
         return _write_compressed(hashes, theta)
-    head = struct.pack("<6BH", words, 3, _THETA_FAMILY, 0, 0, flags | _ORDERED | _SINGLE * len(hashes), 0 if flags & _EMPTY else _SEED_HASH)
+    head = struct.pack(
+        "<6BH",
+        words,
+        3,
+        _THETA_FAMILY,
+        0,
+        0,
+        flags | _ORDERED | _SINGLE * len(hashes),
+        0 if flags & _EMPTY else _SEED_HASH,
+    )
     return head + sizes + struct.pack(f"<{len(hashes)}q", *hashes)
 
 
@@ -125,7 +148,11 @@ def _intersection(a: Sketch, b: Sketch, layout: Layout, _bits: int) -> Sketch:
 
 def _difference(a: Sketch, b: Sketch, _layout: Layout, _bits: int) -> Sketch:
     theta = min(a.theta, b.theta)
-    return a if a == Sketch({}) else Sketch({k: v for k, v in a.entries.items() if k < theta and k not in b.entries}, theta)
+    return (
+        a
+        if a == Sketch({})
+        else Sketch({k: v for k, v in a.entries.items() if k < theta and k not in b.entries}, theta)
+    )
 
 
 _OPERATIONS = {"union": _union, "intersection": _intersection, "difference": _difference}
