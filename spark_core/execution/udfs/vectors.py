@@ -31,6 +31,11 @@ class Vectors:
     def __init__(self, name: str, zone: str) -> None:
         self.name, self.zone = name, zone
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        import pyarrow.compute  # noqa: F401  (PySpark's workers have it, so functions say `pa.compute` with no import)
+
+        vars(self).update(state)
+
     def argument(self, array: Any, kind: t.DataType, name: str) -> Any:
         raise NotImplementedError
 

@@ -100,7 +100,10 @@ def test_functions_of_tables(staff):
     sizes = sides.applyInArrow(lambda key, _, right: pa.table({"k": [key[0]], "n": [len(right)]}), "k long, n long")
     assert dict(sizes.collect()) == {1: 2, 2: 0, 3: 2, 4: 0, 5: 0}
     assert staff.mapInPandas(lambda frames: (own[own.id > 4] for own in frames), "name string").collect() == [("Eve",)]
-    assert staff.mapInArrow(lambda batches: batches, staff.schema).select("id", "team").first() == (1, "ops")
+    second = staff.mapInArrow(
+        lambda batches: (own.filter(pa.compute.field("id") == 2) for own in batches), staff.schema
+    )
+    assert second.select("id", "team").collect() == [(2, "ops")]
 
 
 def test_a_udtf_has_an_instance_for_each_key(spark, staff):
