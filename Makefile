@@ -2,10 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench bench-sql clean
 
 demo: .venv/kernels
 	$(BIN)/spark-core submit examples/wordcount.py LICENSE
+	$(BIN)/spark-core submit examples/flights.py examples/flights.csv
 
 test: .venv/kernels .venv/group-test
 	$(BIN)/python -m pytest -q $(ARGS)
@@ -20,6 +21,12 @@ lint: .venv/kernels .venv/group-lint
 bench: .venv/kernels .venv/group-test .venv/group-bench
 	$(BIN)/python -m pytest -q bench/test_kernels.py
 	$(BIN)/python -m bench $(ARGS)
+
+bench-sql: .venv/kernels .venv/group-test .venv/group-bench
+	$(BIN)/python -m bench.sql.latency
+	$(BIN)/python -m bench.sql tpch $(ARGS)
+	$(BIN)/python -m bench.sql tpcds $(ARGS)
+	$(BIN)/python -m bench.formats
 
 clean:
 	rm -rf .venv build dist spark_core/_kernels/*.so

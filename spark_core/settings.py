@@ -1,4 +1,4 @@
-"""The one table of settings, their parsers, and master URLs. `python -m spark_core.settings` prints their docs page."""
+"""The one table of settings, their parsers, and master URLs."""
 
 import os
 import re
@@ -241,36 +241,3 @@ def parse_master(text: str) -> Master:
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-_PAGE = """\
-# Settings
-
-Set these with `SparkConf.set`, `spark-core submit --conf KEY=VALUE`, a `--properties-file` or
-`$SPARK_CONF_DIR/spark-defaults.conf`; the earlier in this list wins. A size is a whole number and a unit
-(`b`, `k`, `m`, `g`, `t`, `p`), in powers of 1024.
-
-| Key | Default | Meaning |
-|---|---|---|
-{rows}
-
-An unknown `spark.core.*` key is an error. Spark's other keys, such as those that tune the JVM, are accepted and
-have no effect. The exceptions would change a result, so any value but the one shown is an error:
-
-{refused}
-
-This page is written by `python -m spark_core.settings > docs/settings.md`.
-"""
-
-
-def docs_page() -> str:
-    rows = []
-    for setting in TABLE:
-        default = setting.default.description if isinstance(setting.default, Computed) else f"`{setting.default}`"
-        rows.append(f"| `{setting.key}` | {default} | {setting.doc} |")
-    refused = (f"- `{key}={values[0]}`" for key, values in NOT_BUILT.items())
-    return _PAGE.format(rows="\n".join(rows), refused="\n".join(refused))
-
-
-if __name__ == "__main__":
-    print(docs_page(), end="")

@@ -8,11 +8,12 @@ from spark_core import conf, settings
 from spark_core.conf import SparkConf
 from spark_core.errors import PySparkNotImplementedError, PySparkRuntimeError, PySparkValueError
 from spark_core.settings import Settings, parse_master
+from spark_core.settings_page import docs_page
 
 
 def test_docs_page_is_current():
     page = Path(__file__).parents[1] / "docs" / "settings.md"
-    assert page.read_text() == settings.docs_page(), "run: python -m spark_core.settings > docs/settings.md"
+    assert page.read_text() == docs_page(), "run: python -m spark_core.settings_page > docs/settings.md"
 
 
 def test_each_setting_is_a_typed_attribute():
