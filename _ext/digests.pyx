@@ -172,6 +172,7 @@ cdef inline bint load_block(Word* words, const View* text, int64_t at, int bits)
 cdef int digest_all(Frame f, Word* state, Word* words) except -1 nogil:
     """A lane that has finished its text takes the next."""
     cdef char* out = <char*>f.text.allocate(f.length * 8 * sizeof(Word))
+    cdef const View* texts = views(f.inputs[0])
     cdef int64_t rows[LANES]
     cdef int64_t offsets[LANES]
     cdef bint is_done[LANES]
@@ -185,7 +186,7 @@ cdef int digest_all(Frame f, Word* state, Word* words) except -1 nogil:
             if is_done[k]:
                 rows[k], offsets[k], following = following, 0, following + 1
                 start_state[Word](state + k, bits)
-            is_done[k] = rows[k] < f.length and load_block[Word](words + k, views(f.inputs[0]) + rows[k], offsets[k], bits)
+            is_done[k] = rows[k] < f.length and load_block[Word](words + k, texts + rows[k], offsets[k], bits)
             offsets[k] += 16 * sizeof(Word)
         if bits > SHA1:
             sha2_rounds[Word](state, words)
@@ -270,6 +271,7 @@ cdef int sketch_keys(Frame f) except -1 nogil:
     cdef TextWriter writer = TextWriter(NULL, NULL)
     cdef const char* data
     cdef int64_t i, j, size
+    cdef const int64_t* items
     cdef double number
     for i in range(f.length):
         data, size = <char*>(ints(f.inputs[0]) + i), 8
@@ -281,8 +283,9 @@ cdef int sketch_keys(Frame f) except -1 nogil:
         elif f.inputs[0].layout != INTS:
             size = f.option * ranges(f.inputs[0])[i].length
             data = reserve_text(f, &writer, size)
+            items = ints(f.inputs[0].items.columns[1]) + ranges(f.inputs[0])[i].start
             for j in range(ranges(f.inputs[0])[i].length):
-                (<int64_t*>(data + j * f.option))[0] = ints(f.inputs[0].items.columns[1])[ranges(f.inputs[0])[i].start + j]
+                (<int64_t*>(data + j * f.option))[0] = items[j]
         ints(f.outputs[0])[i] = murmur(data, size) >> 1
     close_text(f, &writer)
     return 0

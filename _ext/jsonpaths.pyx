@@ -5,7 +5,7 @@ cimport cython
 from libc.stdint cimport int64_t
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
-from .jsontext cimport Scanner, scan_string, scan_value, skip_space, unescape
+from .jsontext cimport Scanner, skip_space, string_end, unescape, value_end
 from .kernel cimport (
     RAISED, Frame, Kernel, TextWriter, ViewList, close_text, close_views, finish_text, flags, kernel, ranges,
     reserve_text, reserve_views, views,
@@ -45,15 +45,15 @@ cdef inline const char* checked_start(Walk* w, const View* text, bint is_trusted
     cdef const char* data = view_data(text)
     w.scanner, w.is_trusted = Scanner(data + text.length, NULL, False, RAISED), is_trusted
     cdef const char* start = skip_space(data, w.scanner.end)
-    cdef const char* end = scan_value(&w.scanner, start, NULL, DEEPEST)
+    cdef const char* end = value_end(&w.scanner, start, DEEPEST)
     w.is_sure = start == w.scanner.end or end == w.scanner.end or (end != NULL and start[0] in b'{["')
-    if not is_trusted and (find_bytes(data, text.length, b"NaN", 3) >= 0 or find_bytes(data, text.length, b"Infinity", 8) >= 0):
-        w.is_sure = False
+    if find_bytes(data, text.length, b"NaN", 3) >= 0 or find_bytes(data, text.length, b"Infinity", 8) >= 0:
+        w.is_sure &= is_trusted
     return start if end and w.is_sure else NULL
 
 
 cdef inline const char* after(Walk* w, const char* value) noexcept nogil:
-    return scan_value(&w.scanner, value, NULL, DEEPEST)
+    return value_end(&w.scanner, value, DEEPEST)
 
 
 cdef inline const char* next_part(Walk* w, const char* at) noexcept nogil:
@@ -82,8 +82,8 @@ cdef int64_t plain_length(Walk* w, const char* at, const char* end) noexcept nog
     elif point:
         while (end - 1)[0] == c'0' and end - point > 2:
             end -= 1
-        if end - digits > EXACT_DIGITS + 1 or point - digits > 7 or (end - digits > 5 and not memcmp(digits, b"0.000", 5)):
-            w.is_sure = False
+        w.is_sure &= end - digits <= EXACT_DIGITS + 1 and point - digits <= 7
+        w.is_sure &= end - digits <= 5 or memcmp(digits, b"0.000", 5) != 0
     return end - at
 
 
@@ -95,7 +95,7 @@ cdef void copy_value(Walk* w, const char* at) noexcept nogil:
         stop, size = at + 1, at[0] > c' '
         if at[0] == c'"':
             w.scanner.has_escapes = False
-            stop = scan_string(&w.scanner, at + 1)
+            stop = string_end(&w.scanner, at + 1)
             size = stop - at
             for i in range(size if w.scanner.has_escapes and not w.is_trusted else 0):
                 w.is_sure &= not (at[i] == c'\\' and at[i + 1] in b"u/")
@@ -131,7 +131,7 @@ cdef bint follow_key(Walk* w, const char* at, const Step* step, int style) noexc
     at = next_part(w, at)
     while at:
         w.scanner.has_escapes = False
-        end = scan_string(&w.scanner, at + 1)
+        end = string_end(&w.scanner, at + 1)
         size, at = end - at - 2, at + 1
         if w.scanner.has_escapes:
             size, at = write_text(w, at - 1, end), w.out
@@ -249,7 +249,8 @@ cdef int outline(Frame f) except -1 nogil:
             finish_text(&writer, keys.data + keys.count, size)
             keys.count += 1
             at = next_part(&w, after(&w, value_of(&w, end)) if opening == c'{' else end)
-        flags(f.outputs[0])[i], flags(f.outputs[1])[i], flags(f.outputs[2])[i] = w.is_sure, opening == c'[', opening == c'{'
+        flags(f.outputs[0])[i] = w.is_sure
+        flags(f.outputs[1])[i], flags(f.outputs[2])[i] = opening == c'[', opening == c'{'
         ranges(f.outputs[3])[i] = Range(first, keys.count - first)
     close_text(f, &writer)
     return close_views(f, &keys, f.outputs + 3)

@@ -28,6 +28,6 @@ cdef inline const char* skip_space(const char* at, const char* end) noexcept nog
     return at
 
 
-cdef const char* scan_string(Scanner* s, const char* at) noexcept nogil
-cdef const char* scan_value(Scanner* s, const char* at, const Member* wanted, int depth) noexcept nogil
+cdef const char* string_end(Scanner* s, const char* at) noexcept nogil
+cdef const char* value_end(Scanner* s, const char* at, int depth) noexcept nogil
 cdef int64_t unescape(const char* at, const char* end, char* out) noexcept nogil

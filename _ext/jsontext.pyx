@@ -112,6 +112,14 @@ cdef inline const char* scan_value(Scanner* s, const char* at, const Member* wan
     return scan_other(s, at)
 
 
+cdef const char* string_end(Scanner* s, const char* at) noexcept nogil:
+    return scan_string(s, at)
+
+
+cdef const char* value_end(Scanner* s, const char* at, int depth) noexcept nogil:
+    return scan_value(s, at, NULL, depth)
+
+
 cdef const char* scan_other(Scanner* s, const char* at) noexcept nogil:
     if at[0] == c'-':
         return scan_word(s, at, b"-Infinity", 9) if at[1] == c'I' else scan_number(s, at)

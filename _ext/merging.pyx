@@ -72,7 +72,15 @@ cdef inline void merge_moments(Column* held, int64_t at, const Column* terms, in
     cell(held, 0, at)[0] = n
     cell(held, 1, at)[0] += step * b
     cell(held, 2, at)[0] = a2 + b2 + (delta * (delta - step) if b == 1 else delta * step * a * b)
-    if width > 3:
+    if width > 3 and b == 1:
+        a2 = cell(held, 2, at)[0]
+        a3 = cell(held, 3, at)[0] - 3 * step * a2 + delta * (delta * delta - step * step)
+        cell(held, 3, at)[0] = a3
+        cell(held, 4, at)[0] = (
+            cell(held, 4, at)[0] - 4 * step * a3 - 6 * (step * step) * a2
+            + delta * (delta * (delta * delta) - step * (step * step))
+        )
+    elif width > 3:
         a3, b3 = cell(held, 3, at)[0], cell(terms, 3, row)[0]
         cell(held, 3, at)[0] = a3 + b3 + step * step * delta * a * b * (a - b) + 3 * step * (a * b2 - b * a2)
         cell(held, 4, at)[0] += (

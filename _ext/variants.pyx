@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
 from .intrinsics cimport load32, load64
-from .jsontext cimport Scanner, scan_string, scan_value, skip_space, unescape
+from .jsontext cimport Scanner, skip_space, string_end, unescape, value_end
 from .kernel cimport (
     RAISED, UNSURE, Frame, TextWriter, ViewList, add_view, clear_view, close_text, close_views, finish_text, flags,
     floats, ints, kernel, ranges, report, reserve_text, reserve_views, views,
@@ -102,13 +102,16 @@ cdef inline Span part_at(const Value* v, int64_t position) noexcept nogil:
 cdef inline Span key_at(const Value* v, int64_t position, Span metadata) noexcept nogil:
     """Its size is negative if it is malformed."""
     cdef int size = (<uint8_t>metadata.data[0] >> 6) + 1
-    cdef int64_t count = unsigned_at(metadata.data + 1, size), number = unsigned_at(v.ids + position * v.id_size, v.id_size)
+    cdef int64_t count = unsigned_at(metadata.data + 1, size)
+    cdef int64_t number = unsigned_at(v.ids + position * v.id_size, v.id_size)
     cdef int64_t head = 1 + (count + 2) * size, start, end
     if number >= count or head > metadata.size:
         return Span(metadata.data, -1)
     start = unsigned_at(metadata.data + 1 + (number + 1) * size, size)
     end = unsigned_at(metadata.data + 1 + (number + 2) * size, size)
-    return Span(metadata.data + head + start, end - start) if start <= end <= metadata.size - head else Span(metadata.data, -1)
+    if not start <= end <= metadata.size - head:
+        return Span(metadata.data, -1)
+    return Span(metadata.data + head + start, end - start)
 
 
 cdef int step_into(Frame f) except -1 nogil:
@@ -170,7 +173,10 @@ cdef int list_parts(Frame f) except -1 nogil:
         ranges(f.outputs[0])[i] = Range(parts.count, v.count)
         reserve_views(f, &parts, v.count)
         for j in range(v.count):
-            part = key_at(&v, j, span_of(views(f.inputs[1]) + i)) if f.input_count > 1 and v.tag == OBJECT else part_at(&v, j)
+            if f.input_count > 1 and v.tag == OBJECT:
+                part = key_at(&v, j, span_of(views(f.inputs[1]) + i))
+            else:
+                part = part_at(&v, j)
             add_view(&parts, part.data, max(part.size, 0))
     return close_views(f, &parts, f.outputs)
 
@@ -301,7 +307,7 @@ cdef const char* build_container(Builder* b, const char* at, int depth) noexcept
     while at[0] not in b"]}":
         i = count
         if is_object:
-            end = scan_string(&b.scanner, at + 1)
+            end = string_end(&b.scanner, at + 1)
             key, at = key_number(b, at + 1, end - 1), skip_space(skip_space(end, b.scanner.end) + 1, b.scanner.end)
             while key >= 0 and i and compare_keys(b, key, entries[i - 1].key) < 0:
                 entries[i], i = entries[i - 1], i - 1
@@ -355,7 +361,7 @@ cdef const char* build(Builder* b, const char* at, int depth) noexcept nogil:
     """Of a sound document. Gives the end of the value, or NULL."""
     if at[0] in b"[{":
         return build_container(b, at, depth)
-    cdef const char* end = scan_value(&b.scanner, at, NULL, 0)
+    cdef const char* end = value_end(&b.scanner, at, 0)
     cdef int64_t size
     if at[0] == c'"':
         size = unescape(at + 1, end - 1, b.out + 1)
@@ -389,7 +395,7 @@ cdef int from_json(Frame f) except -1 nogil:
         b.scanner = Scanner(view_data(texts + i) + texts[i].length, NULL, False, RAISED)
         b.out, b.entries, b.count = reserve_text(f, &writer, 8 * <int64_t>texts[i].length + 32), entries, 0
         start = skip_space(view_data(texts + i), b.scanner.end)
-        flags(f.outputs[0])[i] = scan_value(&b.scanner, start, NULL, 0) == b.scanner.end and build(&b, start, 0) != NULL
+        flags(f.outputs[0])[i] = value_end(&b.scanner, start, 0) == b.scanner.end and build(&b, start, 0) != NULL
         if not flags(f.outputs[0])[i]:
             report(f, i, UNSURE)
             clear_view(views(f.outputs[1]) + i)

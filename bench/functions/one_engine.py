@@ -12,7 +12,8 @@ COLUMNS = """
     (hash(id) % 1000000)::INT i, (hash(id, 1) % 1000)::INT k, CASE WHEN hash(id, 2) % 10 > 0 THEN k END n,
     hash(id, 3) % 1000000000 / 1e6 x, hash(id, 4) % 999983 / 1e6 u, i::TEXT digits,
     translate(left(md5(digits), 3 + k % 6), '0123456789', 'ghijklmnop') word,
-    translate(left(md5(id::TEXT), 15 + k % 17), '0123456789', 'ghIj  mn o') || CASE WHEN k < 50 THEN 'é' ELSE '' END line,
+    translate(left(md5(id::TEXT), 15 + k % 17), '0123456789', 'ghIj  mn o')
+        || CASE WHEN k < 50 THEN 'é' ELSE '' END line,
     DATE '2015-01-01' + i % 3650 d, to_timestamp(1500000000 + 200 * i) ts, strftime(ts, '%Y-%m-%d %H:%M:%S') stamp,
     [(hash(id, j) % 20)::INT FOR j IN range(1 + k % 8)] a, [(hash(j, id) % 20)::INT FOR j IN range(4)] b,
     [(hash(id, j) % 999 / 7)::FLOAT FOR j IN range(8)] f, string_split(line, ' ') words,

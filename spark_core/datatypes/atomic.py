@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from spark_core.errors import PySparkNotImplementedError, PySparkRuntimeError
+from spark_core.errors import IllegalArgumentException, PySparkNotImplementedError, PySparkRuntimeError
 
 from .base import AnyTimeType, AtomicType, DataType, DatetimeType, FractionalType, IntegralType, Unique
 
@@ -318,23 +318,47 @@ class VariantType(Unique, _Converted, AtomicType):
         return VariantVal(stored["value"], stored["metadata"])
 
 
-class _Spatial:
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        raise PySparkNotImplementedError(
-            f"spark-core has no spatial types, such as {type(self).__name__}.", "NOT_IMPLEMENTED"
-        )
+class SpatialType(_Converted, AtomicType):
+    """Shapes in one reference system, or with "ANY" each in its own."""
+
+    MIXED_SRID = -1
+    _systems: ClassVar[dict[int, str]] = {-1: "SRID:ANY", 4326: "OGC:CRS84", 4267: "OGC:CRS27", 4269: "OGC:CRS83"}
+
+    def __init__(self, srid: int | str) -> None:
+        self.srid = self.MIXED_SRID if srid == "ANY" else int(srid)
+        if self.srid not in self._systems:
+            known = ", ".join(map(str, list(self._systems)[1:]))
+            words = f"The SRID of a {self.typeName()} is here one of {known}, not {srid}."
+            raise IllegalArgumentException(words, "ST_INVALID_SRID_VALUE")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({'ANY' if self.srid == self.MIXED_SRID else self.srid})"
+
+    def simpleString(self) -> str:
+        return repr(self).lower().replace("type", "")
+
+    def jsonValue(self) -> str:
+        return f"{self.typeName()}({self._systems[self.srid]}{', SPHERICAL' * isinstance(self, GeographyType)})"
+
+    def _stored(self, value: _SpatialValue) -> tuple[bytes, int]:
+        return bytes(value.wkb), value.srid
+
+    def _value(self, stored: tuple[bytes, int]) -> _SpatialValue:
+        return (Geography if isinstance(self, GeographyType) else Geometry)(*stored)
 
 
-class GeometryType(_Spatial, AtomicType):
-    """Not built."""
+class GeometryType(SpatialType):
+    """On a plane."""
+
+    _systems: ClassVar[dict[int, str]] = {**SpatialType._systems, 0: "SRID:0", 3857: "EPSG:3857"}
 
 
-class GeographyType(_Spatial, AtomicType):
-    """Not built."""
+class GeographyType(SpatialType):
+    """On the globe."""
 
 
 class _SpatialValue:
-    """A shape in well-known binary, and the id of its reference system. No column holds one yet."""
+    """A shape in well-known binary, and the id of its reference system."""
 
     def __init__(self, wkb: bytes, srid: int) -> None:
         self.wkb, self.srid = wkb, srid

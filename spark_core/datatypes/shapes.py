@@ -11,6 +11,7 @@
     calendar interval                   three INT: months, days, microseconds
     string, char, varchar; binary       STR; BYTES
     variant                             two BYTES: value, metadata
+    geometry, geography                 BYTES and INT: well-known binary, SRID
     array, struct                       a list, a tuple; what they hold is always optional
     map                                 a list of (key, optional value)
 
@@ -44,6 +45,8 @@ from .types import (
     DecimalType,
     DoubleType,
     FloatType,
+    GeographyType,
+    GeometryType,
     MapType,
     NullType,
     StringType,
@@ -68,6 +71,8 @@ _FIXED: dict[type, Shape] = {
     VarcharType: _STR,
     BinaryType: _BYTES,
     CalendarIntervalType: struct_of((_INT, _INT, _INT)),
+    GeometryType: struct_of((_BYTES, _INT)),
+    GeographyType: struct_of((_BYTES, _INT)),
     VariantType: struct_of((_BYTES, _BYTES)),
 }
 

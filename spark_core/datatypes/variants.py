@@ -129,8 +129,8 @@ def _write(node: Any, keys: dict[str, int]) -> bytes:
         return bytes([tag << 2, scale]) + unscaled.to_bytes(4 << tag - Tag.DECIMAL4, "little", signed=True)
     if isinstance(node, UUID):
         return bytes([Tag.UUID << 2]) + node.bytes
-    tag, value = node if isinstance(node, Tagged) else (Tag.DOUBLE, node)
-    return bytes([tag << 2]) + struct.pack(_LAYOUTS[tag], value)
+    code, value = node if isinstance(node, Tagged) else (Tag.DOUBLE, node)
+    return bytes([code << 2]) + struct.pack(_LAYOUTS[Tag(code)], value)
 
 
 def encode(tree: Any) -> Encoded:

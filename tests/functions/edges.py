@@ -77,12 +77,16 @@ EDGES = {
     "map": _typed("MAP<STRING, INT>", ["map('a', 1, 'X', NULL)", "map()"]),
     "bag": _typed("ARRAY<INT>", ["array(3, NULL, 1, 3, NULL, 2)", "array()", "array(2, 2)", "array(NULL)"]),
     "reals": _typed("ARRAY<DOUBLE>", ["array(0d, double('NaN'), -1d, NULL, double('NaN'), 0d)", "array(2.5d)"]),
-    "grid": _typed("ARRAY<ARRAY<INT>>", ["array(array(2, 1), array(), array(2, 1), array(NULL))", "array(array(1), NULL)"]),
+    "grid": _typed(
+        "ARRAY<ARRAY<INT>>", ["array(array(2, 1), array(), array(2, 1), array(NULL))", "array(array(1), NULL)"]
+    ),
     "vector": _typed("ARRAY<FLOAT>", ["array(1.1, -2.3, 3.7)", "array(0, 0, 0)", "array()", "array(1, NULL, 2)"]),
     "json": _texts(
         r'{"a": {"b": [1, 2.50, {"c": null}]}, "d": "x\\ny", "e": null}|[{"a": 1, "d": [[1], [2, 3]]}, {"a": "é"}, 3]'
-        r'|{"a": 1e3, "a": 2, "d": true}|{\'a\': \'it"s\'}|{"a": [{"b": "x"}, {"b": [1, 2]}, {}], "d": -0.0}|[]|{}||7|"t"'
-        r'|{"a": 1} x|{"a": 1, "d": }|{"a": [["p", "q"], ["r"]], "d": 12345678901234567890.0}|{"a": ["\\u00e9\\/"]}|[1,]'
+        r'|{"a": 1e3, "a": 2, "d": true}|{\'a\': \'it"s\'}|{"a": [{"b": "x"}, {"b": [1, 2]}, {}], "d": -0.0}'
+        r'|[]|{}||7|"t"'
+        r'|{"a": 1} x|{"a": 1, "d": }|{"a": [["p", "q"], ["r"]], "d": 12345678901234567890.0}'
+        r'|{"a": ["\\u00e9\\/"]}|[1,]'
     ),
     "url": _texts(
         "https://me:pw@spark.apache.org:8080/a/b%20c?x=1&y=&x=2#top|http://a.b|/just/path?x=5|mailto:a@b.c|http://a_b/c"

@@ -1,7 +1,7 @@
 """SQL's strings, and values as text."""
 
-from spark_core._kernels import phrases, spelling, wildcards
-from spark_core.columnar import optional, pack
+from spark_core._kernels import notations, phrases, spelling, wildcards
+from spark_core.columnar import optional, pack, struct_of
 from spark_core.datatypes.shapes import WIDE
 
 from ..builders import relabel
@@ -32,6 +32,11 @@ TO_BASE64 = declare(phrases, "to_base64", (BYTES,), STR)
 FROM_BASE64 = declare(phrases, "from_base64", (STR,), optional(BYTES))
 IS_UTF8 = declare(phrases, "is_utf8", (BYTES,), BOOL)
 SOUNDEX = declare(phrases, "soundex", (STR,), STR)
+TO_BASE32 = declare(notations, "to_base32", (BYTES,), STR)
+COUNT_BITS = declare(notations, "count_bits", (BYTES,), INT)
+JARO_WINKLER = declare(notations, "jaro_winkler", (STR, STR), FLOAT)
+CONVERT_BASES = declare(notations, "convert_bases", (STR, INT, INT), struct_of((BOOL, optional(STR))))
+FILL_PICTURE = declare(notations, "fill_picture", (STR, STR), struct_of((STR, STR)), with_option=True)
 
 LIKE = declare(wildcards, "like", (STR, STR), optional(BOOL), with_option=True)
 HAS_PARTS = Function("wildcards.has_parts", (STR,), BOOL, lambda *parts: wildcards.HasParts(pack(list(parts))))

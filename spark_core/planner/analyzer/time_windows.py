@@ -81,11 +81,11 @@ def with_time_window(source: Relation, query: Q, analysis: Analysis) -> tuple[Re
     if not written:
         return source, query
     scope = Scope(analysis, (source,))
-    (name, *arguments), *others = {(own.name, *[resolve(value, scope) for value in own.arguments]) for own in written}
-    if others:
+    different = {(own.name, tuple([resolve(value, scope) for value in own.arguments])) for own in written}
+    if len(different) > 1:
         raise mistake(written[0].place, "A query can have one kind of time window.", "_LEGACY_ERROR_TEMP_1039")
-    call = Call(written[0].name, arguments, analysis.settings, written[0].place)  # type: ignore[arg-type]
-    if name == "window":
+    call = Call(*different.pop(), analysis.settings, written[0].place)
+    if call.name == "window":
         plan, column = _fixed(source.plan, call)
     else:
         keys = getattr(parts.get("grouping"), "keys", None) or ()

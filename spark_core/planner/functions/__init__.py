@@ -48,6 +48,7 @@ FAMILIES = (
     "documents.xml_records",
     "summaries.sketches",
     "collations",
+    "spatial",
     "missing",
 )
 

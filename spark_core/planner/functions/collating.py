@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from spark_core import datatypes as t
 from spark_core.datatypes import DataType
-from spark_core.expressions.python import STR_CASES, STR_REPLACE
-from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.texts import TRIM, text
 from spark_core.expressions.tree import Expression
 
 from ..terms import Apply, Operation, Term
@@ -29,6 +26,10 @@ def with_collation(kind: DataType, text_type: DataType = t.STRING) -> DataType:
 
 
 def _key(value: Expression, kind: DataType) -> Expression:
+    from spark_core.expressions.python import STR_CASES, STR_REPLACE
+    from spark_core.expressions.sql import numbers as n
+    from spark_core.expressions.sql.texts import TRIM, text
+
     if not isinstance(kind, t.StringType) or kind is t.STRING:
         return value
     if not kind.collation.startswith("UTF8_"):

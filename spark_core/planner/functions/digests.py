@@ -9,10 +9,13 @@ from typing import Any
 from spark_core import datatypes as t
 from spark_core._kernels import digests
 from spark_core.errors import SparkRuntimeException
+from spark_core.expressions.builders import relabel
+from spark_core.expressions.functions import STR_CONCAT
 from spark_core.expressions.sql import declare
+from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.tree import BYTES, INT, STR, Constant, Expression
 
-from ..terms import Apply, Literal, Term
+from ..terms import Apply, Literal, Operation, Term
 from ..values import null_of
 from .coercion import expect
 from .declaring import Prepared, builtin, composed, computed, direct, titled
@@ -40,15 +43,36 @@ def _sha2(_: Apply, data: Expression, bits: Constant) -> Expression:
     return _hashed(data, bits.value or 256) if bits.value in (0, 224, 256, 384, 512) else null_of(t.STRING)
 
 
-def _hmac(key: bytes, message: bytes, algorithm: str) -> bytes:
-    from hmac import digest
-
+def _hmac_hash(key: bytes, algorithm: str) -> str:
     name = algorithm.lower().replace("-", "")
     if name not in _HMAC_HASHES:
         raise SparkRuntimeException(f"hmac has no hash {algorithm!r}.", "INVALID_PARAMETER_VALUE.HMAC_ALGORITHM")
     if not key:
         raise SparkRuntimeException("The key of hmac is empty.", "INVALID_PARAMETER_VALUE.HMAC_CRYPTO_ERROR")
-    return digest(key, message, name)
+    return name
+
+
+def _hmac(key: bytes, message: bytes, algorithm: str) -> bytes:
+    from hmac import digest
+
+    return digest(key, message, _hmac_hash(key, algorithm))
+
+
+def _lower_hmac(_: Apply, key: Expression, message: Expression, algorithm: Expression) -> Expression:
+    from hashlib import new
+
+    if type(key) is not Constant or type(algorithm) is not Constant:
+        return by_row(_hmac, BYTES, key, message, algorithm)
+    hashed = new(_hmac_hash(key.value, algorithm.value), key.value)
+    block = (hashed.digest() if len(key.value) > hashed.block_size else key.value).ljust(hashed.block_size, b"\0")
+    for mask in (0x36, 0x5C):
+        pad = Constant(bytes([byte ^ mask for byte in block]), BYTES)
+        joined = STR_CONCAT(relabel(pad, STR), relabel(message, STR))
+        message = _DIGEST(relabel(joined, BYTES), constants=(8 * hashed.digest_size,))
+    return message
+
+
+_HMAC = Operation("hmac", _lower_hmac)
 
 
 def _with_defaults(call: Call, *defaults: str | bytes) -> list[Term]:
@@ -59,7 +83,7 @@ def _with_defaults(call: Call, *defaults: str | bytes) -> list[Term]:
 
 
 composed("hmac", 2, 3, titled(None, "SHA-256", first=2))(
-    lambda call, *_: computed(_hmac, t.BINARY, *_with_defaults(call, "SHA-256"), nullable=True)
+    lambda call, *_: Apply(_HMAC, tuple(_with_defaults(call, "SHA-256")), t.BINARY, nullable=True, may_raise=True)
 )
 
 

@@ -88,7 +88,7 @@ def contains(kind: DataType, classes: type | tuple[type, ...]) -> bool:
 
 
 def is_orderable(kind: DataType) -> bool:
-    return not contains(kind, (t.MapType, t.CalendarIntervalType, t.VariantType))
+    return not contains(kind, (t.MapType, t.CalendarIntervalType, t.VariantType, t.GeometryType, t.GeographyType))
 
 
 def is_alike(first: DataType, second: DataType) -> bool:

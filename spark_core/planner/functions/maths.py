@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from spark_core import datatypes as t
 from spark_core._kernels.unscaled import Rounding
-from spark_core.columnar import optional
+from spark_core.columnar import pack
 from spark_core.datatypes import DOUBLE, INTEGER, LONG, STRING, DecimalType
 from spark_core.errors import ArithmeticException, IllegalArgumentException
 from spark_core.expressions.builders import choose, field, negate
@@ -22,18 +22,19 @@ from spark_core.expressions.functions import (
     INT_AND,
     INT_TO_FLOAT,
     LESS,
+    TABLE_TAKE,
 )
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.sql.numbers import FLOAT_DIVIDE, MATH, real
-from spark_core.expressions.tree import BOOL, FLOAT, STR, Expression
+from spark_core.expressions.sql.texts import CONVERT_BASES
+from spark_core.expressions.tree import BOOL, FLOAT, Expression
 
 from ..terms import Apply, Literal, Operation, Term
 from ..values import all_of, any_of, is_present, only_where, present
 from .coercion import NUMERIC, expect, fixed, mismatch
 from .decimals import bounded, rescaled
-from .declaring import builtin, composed, direct, in_python, titled
-from .failing import OR_NULL, OVERFLOW, Fault, checked, unwrapped
+from .declaring import IN_ANSI, builtin, composed, direct, titled
+from .failing import OVERFLOW, Fault, checked, raising, unwrapped
 from .kinds import BITS, FLOATING, MAX_PRECISION, as_decimal, whole_digits
 from .registry import Call, as_written
 
@@ -180,9 +181,10 @@ def _floor(call: Call, value: Term, places: Term | None = None) -> Term:
     return _rounded(call, value, 0, rounding, bounded(whole_digits(value.type) + bool(value.type.scale), 0))
 
 
-@in_python("factorial", [INTEGER], LONG, nullable=True)
-def _factorial(value: int) -> int | None:
-    return math.factorial(value) if 0 <= value <= 20 else None
+@builtin("factorial", [INTEGER], LONG, nullable=True)
+def _factorial(_: Apply, value: Expression) -> Expression:
+    result = TABLE_TAKE(n.smaller(n.larger(value, 0), 20), constants=(pack(list(map(math.factorial, range(21)))),))
+    return only_where(all_of([n.is_less(-1, value), n.is_less(value, 21)]), result)
 
 
 @builtin("bit_count", [(t.IntegralType, t.BooleanType)], INTEGER)
@@ -199,34 +201,11 @@ def _bit_get(term: Apply, value: Expression, position: Expression) -> Expression
     return checked(term, is_inside, INT_AND(n.SHIFT_RIGHT(value, position), n.ONE), _NO_BIT, value, position)
 
 
-def _converted(text: str, source: int, target: int, ansi: bool) -> str | None:
-    text, digits = text.strip(" "), "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-    if not (text and 2 <= source <= 36 and 2 <= abs(target) <= 36):
-        return None
-    is_negative, value = text[0] == "-", 0
-    for character in text[is_negative:]:
-        digit = digits.find(character.upper(), 0, source) if character.isascii() else -1
-        if digit < 0:
-            break
-        value = value * source + digit
-    if value >= 2**64:
-        if ansi:
-            raise ArithmeticException(f"{text} does not fit 64 bits.{OR_NULL}", OVERFLOW.condition)
-        value = 2**64 - 1
-    if target > 0 and is_negative:
-        value = 2**64 - 1 if value >= 2**63 else -value % 2**64
-    elif target < 0 and value >= 2**63:
-        value, is_negative = 2**64 - value, True
-    written = ""
-    while value or not written:
-        value, digit = divmod(value, abs(target))
-        written = digits[digit] + written
-    return "-" * (is_negative and target < 0) + written
-
-
-@builtin("conv", [STRING, INTEGER, INTEGER], STRING, nullable=True, raises=True)
+@builtin("conv", [STRING, INTEGER, INTEGER], STRING, nullable=True, raises=IN_ANSI)
 def _conv(term: Apply, *values: Expression) -> Expression:
-    return by_row(_converted, optional(STR), *values, given=(term.options.ansi,))
+    result = CONVERT_BASES(*values)
+    error = OVERFLOW.error(term.place, LONG)
+    return raising(field(result, 0), field(result, 1), error) if term.may_raise else field(result, 1)
 
 
 def _lower_bucket(_: Apply, *values: Expression) -> Expression:

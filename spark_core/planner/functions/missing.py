@@ -8,7 +8,6 @@ from .registry import Call, function
 
 REASONS = {
     "java_method reflect try_reflect": "It calls Java, and needs a JVM",
-    "st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid": "There are no spatial types",
     "timestamp_nanos unix_nanos": "There are no timestamps in nanoseconds",
     "approx_top_k_accumulate approx_top_k_combine approx_top_k_estimate": "Use `approx_top_k`",
     "input_file_block_length input_file_block_start": "A row knows only the name of its file",

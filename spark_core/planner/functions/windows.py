@@ -93,9 +93,10 @@ def _shift(call: Call) -> Term:
 
 _BELOW_ZERO = Fault(SparkRuntimeException, "COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter cannot be negative.")
 _EARLIER = Fault(SparkRuntimeException, "COUNTER_DIFF_START_TIME_DECREASED", "A counter's start cannot move back.")
+_FAULTS = {fault.condition: fault for fault in (_BELOW_ZERO, _EARLIER)}
 _UNLESS = Operation(
     "unless",
-    lambda term, is_bad, value: raising(present(is_bad), value, term.options.error(term.place, term.type)),
+    lambda term, is_bad, value: raising(present(is_bad), value, _FAULTS[term.options].error(term.place, term.type)),
     strict=False,
 )
 
@@ -106,7 +107,13 @@ def _counter_diff(call: Call, _: Term, *start: Term) -> Term:
 
     def unless(is_bad: Term, fault: Fault, value: Term) -> Term:
         return Apply(
-            _UNLESS, (is_bad, value), value.type, nullable=True, options=fault, may_raise=True, place=call.place
+            _UNLESS,
+            (is_bad, value),
+            value.type,
+            nullable=True,
+            options=fault.condition,
+            may_raise=True,
+            place=call.place,
         )
 
     to, count = call.to, expect(call, 0, t.NumericType)

@@ -8,7 +8,7 @@ from spark_core.datatypes import DataType, DecimalType
 from spark_core.datatypes.intervals import SECOND_MICROS
 from spark_core.errors import ArithmeticException, DateTimeException, SparkRuntimeException
 from spark_core.errors.places import Place
-from spark_core.expressions.builders import let, choose, field, negate
+from spark_core.expressions.builders import choose, field, let, negate
 from spark_core.expressions.functions import AT_MOST, BOOL_TO_INT, EQUAL, FLOAT_ABS, FLOAT_MULTIPLY, INT_TO_FLOAT, LESS
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row

@@ -106,6 +106,8 @@ def _suits_variant(kind: DataType, has_objects: bool) -> bool:
 def is_allowed(source: DataType, target: DataType, ansi: bool) -> bool:
     if source == target or source is t.NULL or isinstance(target, TEXT):
         return True
+    if any(isinstance(kind, t.GeometryType | t.GeographyType) for kind in (source, target)):
+        return False
     if isinstance(source, t.VariantType):
         return _suits_variant(target, True)
     if isinstance(target, t.VariantType):

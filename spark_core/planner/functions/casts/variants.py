@@ -16,6 +16,7 @@ from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import Place
 from spark_core.expressions.builders import choose, field, negate, relabel
 from spark_core.expressions.functions import LIST_LENGTH
+from spark_core.expressions.python import NUMBER_TO_STR
 from spark_core.expressions.registry import Function
 from spark_core.expressions.sql import declare
 from spark_core.expressions.sql import numbers as n
@@ -32,6 +33,7 @@ from .rules import is_allowed
 
 VARIANT = t.VariantType()
 SHAPE = shape_for(VARIANT)
+_FROM_JSON = Function("variants.from_json", (STR,), optional(SHAPE), kernels.KERNELS["from_json"])
 _TO_JSON = Function("variants.to_json", (SHAPE,), STR, kernels.KERNELS["to_json"])
 _ITEM, _MEMBER = declare(kernels, "item", (BYTES, INT), BYTES), declare(kernels, "member", (BYTES, BYTES, BYTES), BYTES)
 _OPEN = declare(kernels, "open", (BYTES,), struct_of((INT, INT, FLOAT, BYTES)))
@@ -39,7 +41,12 @@ _PARTS = declare(kernels, "parts", None, list_of(BYTES))
 _MISFIT = Fault(
     SparkRuntimeException, "INVALID_VARIANT_CAST", "{0} cannot be cast to {type}. try_variant_get gives NULL for it."
 )
-_TAGS = {t.DATE: Tag.DATE, t.TIMESTAMP: Tag.TIMESTAMP, t.TIMESTAMP_NTZ: Tag.TIMESTAMP_NTZ, t.FLOAT: Tag.FLOAT}
+_TAGS: dict[DataType, Tag] = {
+    t.DATE: Tag.DATE,
+    t.TIMESTAMP: Tag.TIMESTAMP,
+    t.TIMESTAMP_NTZ: Tag.TIMESTAMP_NTZ,
+    t.FLOAT: Tag.FLOAT,
+}
 
 
 def tree_of(value: Any, kind: DataType) -> Any:
@@ -63,7 +70,32 @@ def _encoded(value: Any, kind: DataType) -> variants.Encoded:
     return variants.encode(tree_of(value, kind))
 
 
+def _parsed(text: str) -> variants.Encoded | None:
+    try:
+        return variants.from_json(text)
+    except ValueError:
+        return None
+
+
+def parsed(text: Expression) -> Expression:
+    return mended(_FROM_JSON(text), _parsed)
+
+
+def _mark_if_valid(variant: variants.Encoded) -> str:
+    try:
+        variants.decode(*variant)
+    except SparkRuntimeException:
+        return ""
+    return "valid"
+
+
+def is_valid(variant: Expression) -> Expression:
+    return n.is_less(0, size_in_bytes(mended(_TO_JSON(variant), _mark_if_valid)))
+
+
 def to_variant(value: Expression, kind: DataType) -> Expression:
+    if isinstance(kind, t.IntegralType):
+        return present(parsed(NUMBER_TO_STR(value, constants=("d",))))
     return by_row(_encoded, SHAPE, value, given=(kind,))
 
 

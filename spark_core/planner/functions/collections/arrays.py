@@ -99,7 +99,10 @@ def _of_sets(call: Call, first: Term, second: Term) -> Term:
     if kind is None or not isinstance(left, ArrayType) or not isinstance(right, ArrayType):
         raise mismatch(call, "BINARY_ARRAY_DIFF_TYPES", f"takes like arrays, not {named(left)} and {named(right)}")
     check_order(call, kind)
-    children, nulls = (_retyped(call, first, kind), _retyped(call, second, kind)), (left.containsNull, right.containsNull)
+    children, nulls = (
+        (_retyped(call, first, kind), _retyped(call, second, kind)),
+        (left.containsNull, right.containsNull),
+    )
     if call.name == "arrays_overlap":
         return Apply(_SETS[call.name], children, t.BOOLEAN, nullable=any(nulls) or None)
     has_nulls = {"array_union": any(nulls), "array_intersect": all(nulls), "array_except": nulls[0]}[call.name]
@@ -161,7 +164,11 @@ _POSITION, _REMOVE = Operation("array_position", _lower_position), Operation("ar
 def _searching(call: Call, *_: Term) -> Term:
     items, value, kind = _with_value(call, 1)
     check_order(call, kind)
-    return Apply(_REMOVE, (items, value), kind) if call.name == "array_remove" else Apply(_POSITION, (items, value), t.LONG)
+    return (
+        Apply(_REMOVE, (items, value), kind)
+        if call.name == "array_remove"
+        else Apply(_POSITION, (items, value), t.LONG)
+    )
 
 
 def _lower_added(term: Apply, items: Expression, value: Expression) -> Expression:
@@ -231,7 +238,7 @@ def _join(_: Apply, items: Expression, separator: Expression, *null: Expression)
 @builtin("slice", [ArrayType, t.INTEGER, t.INTEGER], first_type, raises=True)
 def _slice(term: Apply, items: Expression, start: Expression, length: Expression) -> Expression:
     first = choose(n.is_less(0, start), n.subtract(start, 1), n.add(start, LIST_LENGTH(items)))
-    part = LIST_SLICE(items, n.larger(first, 0), choose(n.is_less(first, 0), n.ZERO, n.add(first, length)))
+    part: Expression = LIST_SLICE(items, n.larger(first, 0), choose(n.is_less(first, 0), n.ZERO, n.add(first, length)))
     part = requiring(n.is_less(-1, length), part, _BAD_LENGTH.error(term.place, term.type, t.INTEGER), length)
     return requiring(n.is_other(start, 0), part, _BAD_START.error(term.place, term.type))
 
@@ -253,7 +260,7 @@ def _flatten(call: Call, arrays: Term) -> Term:
 
 def zipped(arrays: tuple[Expression, ...], combine: Callable[..., Expression]) -> Expression:
     """As long as the longest; the others are filled up with nulls."""
-    size = reduce(n.larger, map(LIST_LENGTH, arrays))
+    size = reduce(n.larger, map(LIST_LENGTH, arrays), n.whole(0))
     return lists.tabulated(size, lambda at: as_optional(combine(*[lists.item_or_null(items, at) for items in arrays])))
 
 

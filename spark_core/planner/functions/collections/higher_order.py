@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from spark_core import datatypes as t
 from spark_core.datatypes import ArrayType, DataType, MapType
@@ -21,7 +20,7 @@ from ..coercion import coerce, mismatch, unexpected, wider_type, wrong_count
 from ..failing import Fault, not_built, requiring
 from ..kinds import is_alike, named
 from ..nested import distinct_keys
-from ..registry import Call, Display, as_written, function
+from ..registry import Binder, Call, Display, as_written, function
 from . import lists
 from .arrays import check_order, element_type, zipped
 from .maps import entry, made_map, map_at
@@ -48,8 +47,10 @@ def _display(name: str, texts: list[str]) -> str:
     return as_written(name, [*values, last if last.startswith("lambdaf") else f"lambdafunction({last}, {_VARIABLE})"])
 
 
-def _higher_order(names: str, values: int, lambdas: tuple[int, ...] = (1,), display: Display = _display) -> Any:
-    def declare(compose: Callable[[Call], Term]) -> None:
+def _higher_order(
+    names: str, values: int, lambdas: tuple[int, ...] = (1,), display: Display = _display
+) -> Callable[[Binder], None]:
+    def declare(compose: Binder) -> None:
         @function(*names.split(), display=display)
         def bind(call: Call) -> Term:
             call.lambdas = [*call.lambdas, *map(_Unbound, call.arguments[values:])]
@@ -137,7 +138,9 @@ def _lower_exists(term: Apply, items: Expression, body: Body) -> Expression:
         is_settled, is_unknown = field(state, 0), field(state, 1)
     else:
         verdicts = map_items(items, verdict)
-        is_settled, is_unknown = (n.is_less(-1, LIST_FIND(verdicts, *flags)) for flags in ((TRUE, FALSE), (FALSE, TRUE)))
+        is_settled, is_unknown = (
+            n.is_less(-1, LIST_FIND(verdicts, *flags)) for flags in ((TRUE, FALSE), (FALSE, TRUE))
+        )
     return only_where(any_of([is_settled, negate(is_unknown)]), is_settled if wanted else negate(is_settled))
 
 

@@ -38,7 +38,9 @@ def entry(term: Apply, key: Expression, value: Expression) -> Expression:
     return Struct((key, as_optional(value)))
 
 
-def made_map(call: Call, operation: Operation, children: tuple[Term, ...], kind: MapType, nullable: bool = False) -> Term:
+def made_map(
+    call: Call, operation: Operation, children: tuple[Term, ...], kind: MapType, nullable: bool = False
+) -> Term:
     """Its option is whether the last of equal keys wins."""
     check_key_type(call, kind.keyType)
     nullable |= any(child.nullable for child in children if type(child) is not Lambda)
@@ -118,13 +120,15 @@ def _from_entries(call: Call, pairs: Term) -> Term:
     if not (isinstance(kind, ArrayType) and isinstance(kind.elementType, t.StructType) and len(kind.elementType) == 2):
         raise mismatch(call, "UNEXPECTED_INPUT_TYPE", f"takes an array of structs of two fields, not {named(kind)}")
     key, value = kind.elementType.fields
-    return made_map(call, _FROM_PAIRS, (pairs,), MapType(key.dataType, value.dataType, value.nullable), kind.containsNull)
+    return made_map(
+        call, _FROM_PAIRS, (pairs,), MapType(key.dataType, value.dataType, value.nullable), kind.containsNull
+    )
 
 
 @composed("str_to_map", 1, 3, titled(None, ",", ":", first=1))
 def _from_text(call: Call, *arguments: Term) -> Term:
     given = [expect(call, position, t.STRING) for position in range(len(arguments))]
-    text, between, within = *given, *[Literal(mark, t.STRING) for mark in ",:"[len(given) - 1 :]]
+    text, between, within = given + [Literal(mark, t.STRING) for mark in ",:"[len(given) - 1 :]]
     if within.nullable:
         text = call.to("nvl2", within, text, Literal(None, t.STRING))
     piece = Attribute("piece", t.STRING, False)

@@ -63,7 +63,9 @@ def _lower(term: Apply, start: Expression, stop: Expression, *given: Expression)
     step = n.add(n.add(n.multiply(months, _SHORTEST_MONTH), n.multiply(days, DAY_MICROS)), micros)
     is_even = all_of([n.is_equal(months, 0), n.is_equal(days, 0)])
     slack = choose(is_even, n.ZERO, n.multiply(towards, _LONGEST_SHIFT))
-    count = _count(term, start, stop, n.add(n.subtract(last, first), choose(n.is_equal(first, last), n.ZERO, slack)), step)
+    count = _count(
+        term, start, stop, n.add(n.subtract(last, first), choose(n.is_equal(first, last), n.ZERO, slack)), step
+    )
     if kind is t.DATE:
         count = requiring(negate(is_even), count, _PART_OF_A_DAY.error(term.place, term.type))
     moving = Apply(term.operation, (), t.TIMESTAMP if kind is t.DATE else kind, options=term.options, may_raise=True)

@@ -106,14 +106,6 @@ def without_nulls(variant: Encoded, in_arrays: bool) -> Encoded:
     return encode(stripped(decode(*variant)))
 
 
-def is_valid(variant: Encoded) -> bool:
-    try:
-        decode(*variant)
-    except SparkRuntimeException:
-        return False
-    return True
-
-
 def _type_of(node: Any) -> Any:
     """A name, a decimal's precision and scale, a list of one type, or a dict of them."""
     if isinstance(node, dict):

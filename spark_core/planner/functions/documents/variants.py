@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from spark_core import datatypes as t
-from spark_core._kernels import variants as kernels
 from spark_core._kernels.variants import Tag
-from spark_core.columnar import optional
-from spark_core.datatypes import variants
 from spark_core.datatypes.ddl import parse_schema_or_type
 from spark_core.errors import SparkRuntimeException
 from spark_core.expressions.builders import field
-from spark_core.expressions.registry import Function
-from spark_core.expressions.sql.callbacks import mended
-from spark_core.expressions.tree import FALSE, STR, Constant, Expression, Struct
+from spark_core.expressions.tree import FALSE, Constant, Expression, Struct
 
 from ...terms import Apply, Literal, Operation, Term
 from ...values import all_of, as_optional, is_present, map_items, null_of, only_where, present, where_present
@@ -20,7 +15,7 @@ from ..aggregates import aggregate
 from ..aggregation import gathered
 from ..casts import cast
 from ..casts.rules import check_cast, result_type
-from ..casts.variants import SHAPE, VARIANT, entries_of, from_variant, has_tag, part_of, to_variant
+from ..casts.variants import VARIANT, entries_of, from_variant, has_tag, is_valid, parsed, part_of, to_variant
 from ..coercion import expect, fixed, mismatch
 from ..declaring import builtin, composed, computed, in_python, prepared_operation, titled
 from ..failing import Fault, requiring, unwrapped
@@ -29,7 +24,6 @@ from ..kinds import mode_of, named
 from ..registry import Call, as_written
 from . import variant_trees
 
-_FROM_JSON = Function("variants.from_json", (STR,), optional(SHAPE), kernels.KERNELS["from_json"])
 _NO_JSON = Fault(
     SparkRuntimeException,
     "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
@@ -38,16 +32,9 @@ _NO_JSON = Fault(
 _NO_PATH = Fault(SparkRuntimeException, "INVALID_VARIANT_GET_PATH", "{0} is no path, such as $.a[0].")
 
 
-def _parsed(text: str) -> variants.Encoded | None:
-    try:
-        return variants.from_json(text)
-    except ValueError:
-        return None
-
-
 @builtin("parse_json", [t.STRING], VARIANT, raises=True, tries="try_parse_json")
 def _parse(term: Apply, text: Expression) -> Expression:
-    return unwrapped(term, mended(_FROM_JSON(text), _parsed), _NO_JSON, text)
+    return unwrapped(term, parsed(text), _NO_JSON, text)
 
 
 def _lower_get(term: Apply, variant: Expression, path: Constant) -> Expression:
@@ -73,7 +60,7 @@ def _is_null(_: Apply, variant: Expression) -> Expression:
     return all_of([is_present(variant), has_tag(present(variant), Tag.NULL_VALUE)])
 
 
-in_python("is_valid_variant", [VARIANT], t.BOOLEAN)(variant_trees.is_valid)
+builtin("is_valid_variant", [VARIANT], t.BOOLEAN)(lambda _, variant: is_valid(variant))
 in_python("schema_of_variant", [VARIANT], t.STRING)(variant_trees.schema_of)
 aggregate("schema_of_variant_agg", 1)(
     lambda call, _: computed(variant_trees.schema_of_all, t.STRING, gathered(expect(call, 0, VARIANT), how="union"))

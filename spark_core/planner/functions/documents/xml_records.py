@@ -25,7 +25,10 @@ from ..registry import Call, as_written
 from . import xml_trees
 from .xml_trees import Options
 
-_WRITTEN = {t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", t.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
+_WRITTEN: dict[DataType, str] = {
+    t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    t.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
+}
 
 
 def _first_only(name: str, texts: list[str]) -> str:

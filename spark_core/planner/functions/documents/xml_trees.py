@@ -21,7 +21,7 @@ _INFERRED = (
     (r"\d{4}-\d\d-\d\d", t.DATE),
     (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", t.TIMESTAMP),
 )
-_HALVES = {t.BYTE: 2**7, t.SHORT: 2**15, t.INTEGER: 2**31, t.LONG: 2**63}
+_HALVES: dict[DataType, int] = {t.BYTE: 2**7, t.SHORT: 2**15, t.INTEGER: 2**31, t.LONG: 2**63}
 
 
 class Options(NamedTuple):

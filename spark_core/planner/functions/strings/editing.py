@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from spark_core import datatypes as t
 from spark_core.datatypes import BINARY, INTEGER, STRING, ArrayType
 from spark_core.errors import ArrayIndexOutOfBoundsException, SparkRuntimeException
@@ -28,7 +30,7 @@ from spark_core.expressions.tree import (
 from ...terms import Apply, Literal, Operation, Term, is_applied
 from ...values import all_of, any_of, as_optional, is_present, map_items, only_where, present
 from ..coercion import by_position, expect, fixed, mismatch, unify
-from ..declaring import Prepared, builtin, composed, direct, first_type, in_python, titled
+from ..declaring import Prepared, builtin, composed, direct, first_type, titled
 from ..failing import OR_NULL, Fault, checked
 from ..registry import Call, as_written, function
 
@@ -235,11 +237,12 @@ def _split_part(term: Apply, value: Expression, separator: Expression, number: E
     return checked(term, n.is_other(number, 0), choose(field(attempt, 1), EMPTY, field(attempt, 0)), _PART_ZERO)
 
 
-@in_python("quote", [STRING], STRING, nullable=True)
-def _quote(value: str) -> str:
-    return "'" + value.replace("'", "\\'") + "'"
+@builtin("quote", [STRING], STRING, nullable=True)
+def _quote(_: Apply, value: Expression) -> Expression:
+    return concatenate("'", python.STR_REPLACE(value, text("'"), text("\\'"), n.whole(-1)), "'")
 
 
+_PAST_CASED = 0x20000  # no later code point has a case or is a digit
 _MASKS = {"upperChar": "X", "lowerChar": "x", "digitChar": "n", "otherChar": None}
 
 
@@ -250,7 +253,19 @@ def _masked(value: str, upper: str | None, lower: str | None, digit: str | None,
     return "".join([masks.get(category(letter), other) or letter for letter in value])
 
 
-_MASK = Operation("mask", lambda term, value: by_row(_masked, STR, value, given=term.options))
+@cache
+def _mask_table(*masks: str | None) -> tuple[tuple[int, str], ...]:
+    plain = "".join(map(chr, range(_PAST_CASED)))
+    return tuple([(ord(old), new) for old, new in zip(plain, _masked(plain, *masks), strict=True) if old != new])
+
+
+def _lower_mask(term: Apply, value: Expression) -> Expression:
+    if term.options[-1] is not None:
+        return by_row(_masked, STR, value, given=term.options)
+    return shared.STR_TRANSLATE(value, constants=_mask_table(*term.options))
+
+
+_MASK = Operation("mask", _lower_mask)
 
 
 @function("mask", display=titled(None, "X", "x", "n", "NULL", first=1))

@@ -52,11 +52,7 @@ def _unbase64(term: Apply, text: Expression) -> Expression:
     return unwrapped(term, texts.FROM_BASE64(text), Fault(IllegalArgumentException, None, "{0} is not base64."), text)
 
 
-@in_python("to_base32", [BINARY], STRING)
-def _to_base32(data: bytes) -> str:
-    from base64 import b32encode
-
-    return b32encode(data).decode()
+builtin("to_base32", [BINARY], STRING)(lambda _, data: texts.TO_BASE32(data))
 
 
 @in_python("from_base32", [STRING], BINARY, raises=True)

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from spark_core import datatypes as t
 from spark_core.columnar import optional
 from spark_core.datatypes import STRING, DecimalType
-from spark_core.datatypes.shapes import WIDE, join_wide, split_wide
+from spark_core.datatypes.shapes import WIDE, split_wide
 from spark_core.errors import IllegalArgumentException
+from spark_core.expressions.builders import choose, field, negate
+from spark_core.expressions.functions import STR_REPEAT, STR_STARTS_WITH
+from spark_core.expressions.python import STR_STRIP
+from spark_core.expressions.sql import numbers as n
+from spark_core.expressions.sql import texts
 from spark_core.expressions.sql.callbacks import by_row
-from spark_core.expressions.tree import STR, Expression
+from spark_core.expressions.sql.texts import EMPTY, concatenate, size_in_bytes, text
+from spark_core.expressions.tree import TRUE, Expression
 
-from ...terms import Apply, Literal, Operation, Term
+from ...terms import FALSE, Apply, Attribute, Lambda, Literal, Operation, Term
+from ...values import all_of, as_optional
+from ..casts import cast
 from ..coercion import expect, fixed
 from ..decimals import stored_as, to_wide
 from ..declaring import composed
@@ -21,6 +30,7 @@ from ..failing import Fault, unwrapped
 from ..kinds import as_decimal
 from ..registry import Call
 
+Body = Callable[[Expression], Expression]
 _PICTURE = re.compile(r"(S|MI)?(\$?)([09,]*)(\.?)([09]*)(S|MI|PR)?")
 _MISMATCH = Fault(IllegalArgumentException, "INVALID_FORMAT.MISMATCH_INPUT", "{0} does not have the format {1}.")
 
@@ -73,38 +83,46 @@ def _read(text: str, picture: _Picture) -> tuple[int, int] | None:
     return split_wide(-size if (text.count("-") + text.count("<")) % 2 else size)
 
 
-def _written(words: tuple[int, int], scale: int, picture: _Picture) -> str:
-    value, slots = join_wide(words), picture.whole.replace(",", "")
-    whole, rest = divmod(abs(value), 10**scale)
-    digits, fraction = str(whole or ""), f"{rest:0{scale}}".rstrip("0")
-    if len(digits) > len(slots) or len(fraction) > len(picture.fraction):
-        digits, fraction = "#" * len(slots), "#" * len(picture.fraction)
-    remaining, body = iter(digits.rjust(len(slots))), ""
+def _lower_write(term: Apply, value: Expression) -> Expression:
+    scale, picture = term.options
+    digits = texts.WRITE_DECIMAL(to_wide(value), constants=(scale, False))
+    filled = texts.FILL_PICTURE(digits, text(picture.whole), constants=(len(picture.fraction),))
+    body, is_negative = field(filled, 0), STR_STARTS_WITH(digits, text("-"))
+
+    def sign(negative: str, other: str) -> Expression:
+        return choose(is_negative, text(negative), text(other))
+
+    number: Expression = STR_STRIP(body, constants=(" ", 1))
+    if picture.point and picture.whole:
+        is_blank = all_of([n.is_equal(size_in_bytes(number), 0), negate(is_negative) if picture.opening else TRUE])
+        number = choose(is_blank, text("0"), number)
+    padding = STR_REPEAT(text(" "), n.subtract(len(picture.whole), size_in_bytes(number)))
+    signs = {"S": sign("-", "+"), "MI": sign("-", " "), "PR": sign(">", "  "), "": EMPTY}
+    opening = concatenate(sign("<", "") if picture.closing == "PR" else EMPTY, signs[picture.opening])
+    start = (opening, picture.currency, padding) if picture.currency else (padding, opening)
+    point = picture.point if picture.fraction else " " * len(picture.point)
+    return concatenate(*start, number, point, field(filled, 1), signs[picture.closing])
+
+
+def _usual(picture: _Picture) -> str:
+    """A regex of the texts that have no spaces and no brackets."""
+    whole = ""
     for group in picture.whole.split(","):
-        cells = "".join([next(remaining) for _ in group])
-        body += ("," if body[-1:].isdigit() else " ") * bool(body) + (
-            cells.replace(" ", "0") if group[:1] == "0" else cells
-        )
-    if not whole and picture.fraction and body[-1:] == " " and not (value < 0 and picture.opening):
-        body = body[:-1] + "0"
-    number = (body + (picture.point if picture.fraction else " " * len(picture.point))).lstrip()
-    padding = " " * (len(body + picture.point) - len(number))
-    number += fraction.ljust(len(picture.fraction), "0")
-    signs = {"S": "-", "MI": "-", "PR": ">"} if value < 0 else {"S": "+", "MI": " ", "PR": "  "}
-    opening = "<" * (value < 0 and picture.closing == "PR") + signs.get(picture.opening, "")
-    start = opening + picture.currency + padding if picture.currency else padding + opening
-    return start + number + signs.get(picture.closing, "")
+        places = f"[0-9]{{{len(group)}}}"
+        inner = f"{whole},{places}" if whole else places
+        whole = inner if picture.whole[0:1] == "0" else f"(?:{inner}|[0-9]{{1,{len(group)}}})"
+    fraction = rf"(?:\.[0-9]{{1,{len(picture.fraction)}}})?" if picture.fraction else ""
+    return rf"^{'-?' * bool(picture.opening)}{re.escape(picture.currency)}{whole}{fraction}\z"
 
 
-def _lower_read(term: Apply, text: Expression, form: Expression) -> Expression:
+def _lower_read(term: Apply, given: Expression, form: Expression, is_usual: Expression, usual: Body) -> Expression:
     assert isinstance(term.type, DecimalType)
-    return unwrapped(
-        term, stored_as(by_row(_read, optional(WIDE), text, given=(term.options,)), term.type), _MISMATCH, text, form
-    )
+    slowly = stored_as(by_row(_read, optional(WIDE), given, given=(term.options,)), term.type)
+    return unwrapped(term, choose(is_usual, as_optional(usual(given)), slowly), _MISMATCH, given, form)
 
 
 _READ = Operation("to_number", _lower_read)
-_WRITE = Operation("to_char", lambda term, value: by_row(_written, STR, to_wide(value), given=term.options))
+_WRITE = Operation("to_char", _lower_write)
 
 
 @composed("to_number try_to_number", 2)
@@ -114,8 +132,20 @@ def _to_number(call: Call, *_: Term) -> Term:
         return Literal(None, DecimalType())
     picture = _picture(call, form.value)
     kind = DecimalType(len(picture.whole.replace(",", "") + picture.fraction), len(picture.fraction))
+    is_simple = picture.whole and ("0" not in picture.whole or picture.whole[0] == "0")
+    is_usual = call.to("rlike", text, Literal(_usual(picture), STRING)) if is_simple else FALSE
+    plain = Attribute("text", STRING, False)
+    usual = cast(
+        call.to("translate", plain, Literal("$,", STRING), Literal("", STRING)), kind, call.settings, is_try=True
+    )
     return Apply(
-        _READ, (text, form), kind, nullable=not raises or None, options=picture, may_raise=raises, place=call.place
+        _READ,
+        (text, form, is_usual, Lambda((plain,), usual)),
+        kind,
+        nullable=not raises or text.nullable,
+        options=picture,
+        may_raise=raises,
+        place=call.place,
     )
 
 

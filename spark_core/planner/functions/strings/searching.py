@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from spark_core.datatypes import BINARY, BOOLEAN, DOUBLE, INTEGER, STRING
-from spark_core.errors import AnalysisException
+from spark_core.errors import AnalysisException, SparkRuntimeException
 from spark_core.errors.places import Place, at
 from spark_core.expressions import functions as shared
 from spark_core.expressions.builders import choose, negate, relabel
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql import texts
+from spark_core.expressions.sql.callbacks import by_row
 from spark_core.expressions.sql.texts import size_in_bytes, text
-from spark_core.expressions.tree import STR, Constant, Expression
+from spark_core.expressions.tree import INT, STR, Constant, Expression
 
 from ...terms import Apply, Literal, Operation, Term
 from ...values import all_of, any_of, is_present, only_where, present
@@ -35,9 +36,6 @@ def _test(call: Call, value: Term, part: Term) -> Term:
     return Apply(
         _OPERATIONS[call.name], (expect(call, 0, kind), expect(call, 1, kind)), BOOLEAN, nullable=kind is BINARY or None
     )
-
-
-builtin("instr", [STRING, STRING], INTEGER)(lambda _, value, part: n.add(shared.STR_FIND(value, part), 1))
 
 
 def _lower_locate(_: Apply, part: Expression, value: Expression, start: Expression) -> Expression:
@@ -76,21 +74,32 @@ def _luhn_check(number: str) -> bool:
     return sum(sum(divmod(int(digit) << i % 2, 10)) for i, digit in enumerate(reversed(number))) % 10 == 0
 
 
-@in_python("jaro_winkler_similarity", [STRING, STRING], DOUBLE, nullable=True)
-def _jaro_winkler(*texts: str) -> float:
-    first, second = (memoryview(text.encode("utf-16-le")).cast("H") for text in texts)
-    reach, taken, matched = max(max(len(first), len(second)) // 2 - 1, 0), set(), []
-    for i, letter in enumerate(first):
-        near = range(max(i - reach, 0), min(i + reach + 1, len(second)))
-        if (found := next((j for j in near if second[j] == letter and j not in taken), None)) is not None:
-            taken.add(found)
-            matched.append(letter)
-    if not (count := len(matched)):
-        return float(first == second)
-    swaps = sum(letter != second[j] for letter, j in zip(matched, sorted(taken), strict=True)) / 2
-    jaro = (count / len(first) + count / len(second) + (count - swaps) / count) / 3
-    shared_start = max(size for size in range(min(len(first), 4) + 1) if first[:size] == second[:size])
-    return jaro + 0.1 * shared_start * (1 - jaro)
+builtin("jaro_winkler_similarity", [STRING, STRING], DOUBLE, nullable=True)(lambda _, *pair: texts.JARO_WINKLER(*pair))
+
+
+def _occurrence(text: str, part: str, start: int, count: int = 1) -> int:
+    """A negative start counts from the end, and searches back from there."""
+    if count < 1:
+        raise SparkRuntimeException(f"Occurrences count from 1, not {count}.", "INVALID_PARAMETER_VALUE.OCCURRENCE")
+    if not part or not start:
+        return int(not part)
+    found = start - 2 if start > 0 else len(text) + start + 1
+    for _ in range(count):
+        found = text.find(part, found + 1) if start > 0 else text.rfind(part, 0, max(found - 1 + len(part), 0))
+        if found < 0:
+            break
+    return found + 1
+
+
+def _display_instr(name: str, texts: list[str]) -> str:
+    return f"{name}({', '.join(texts)}{', 1' * (len(texts) == 3)})"
+
+
+@builtin("instr", [STRING, STRING, INTEGER, INTEGER], INTEGER, least=2, display=_display_instr)
+def _instr(_: Apply, value: Expression, part: Expression, *others: Expression) -> Expression:
+    if not others:
+        return n.add(shared.STR_FIND(value, part), 1)
+    return by_row(_occurrence, INT, value, part, *others)
 
 
 class _BadEscape(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from spark_core import datatypes as t
 
@@ -25,7 +26,7 @@ def _sentences(text: str) -> list[list[str]]:
         return not end[1] or not (end[1].isdigit() or (end[1].islower() and end.start(1) == end.end()))
 
     cuts = [0, *[end.end() for end in _END.finditer(text) if ends_there(end)], len(text)]
-    parts = [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False) if start < end]
+    parts = [text[start:end] for start, end in pairwise(cuts) if start < end]
     return [[word for word in _TOKEN.findall(part) if word[0].isalnum()] for part in parts]
 
 

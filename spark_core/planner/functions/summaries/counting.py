@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, reduce
+from functools import reduce
 from math import ceil, log, log1p
 from operator import and_, or_
 from typing import Any
@@ -11,19 +11,19 @@ from spark_core import datatypes as t
 from spark_core._kernels import summaries
 from spark_core.columnar import struct_of
 from spark_core.errors import ArrayIndexOutOfBoundsException
-from spark_core.expressions.builders import choose, field
+from spark_core.expressions.builders import choose
 from spark_core.expressions.functions import INTS
 from spark_core.expressions.sql import declare
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.callbacks import by_row
-from spark_core.expressions.tree import BYTES, FLOAT, INT, Expression, Struct
+from spark_core.expressions.sql.texts import COUNT_BITS
+from spark_core.expressions.tree import FLOAT, INT, Expression, Struct
 
-from ...terms import Apply, Literal, Operation, Term
-from ...values import all_of, map_items
+from ...terms import Apply, Operation, Term
+from ...values import all_of
 from ..aggregates import aggregate
 from ..aggregation import Opaque, gathered, where
 from ..coercion import expect, fixed, mismatch
-from ..declaring import builtin, computed, in_python
+from ..declaring import builtin, computed
 from ..failing import Fault, checked
 from ..hashes import HASH
 from ..logic import is_not_null
@@ -39,7 +39,9 @@ _PRIME = 2**31 - 1
 _OUTSIDE = Fault(ArrayIndexOutOfBoundsException, "INVALID_BITMAP_POSITION", "A bitmap has no position {0}.")
 
 _OBSERVATION = Operation("observe", lambda term, hashed: _OBSERVE(hashed, constants=(term.options,)))
-_ESTIMATE = Operation("approx_count_distinct", lambda term, seen: estimate(_REGISTERS(seen, constants=(term.options,)), term.options))
+_ESTIMATE = Operation(
+    "approx_count_distinct", lambda term, seen: estimate(_REGISTERS(seen, constants=(term.options,)), term.options)
+)
 
 
 @aggregate("approx_count_distinct", 1, 2, lambda name, texts: as_written(name, texts[:1]))
@@ -49,7 +51,9 @@ def _approx_count_distinct(call: Call, value: Term, *deviation: Term) -> Term:
     if not 4 <= bits <= _MOST_REGISTER_BITS:
         raise call.error(f"A relative deviation is from 0.00014 to 0.39, not {error}.", "FAILED_FUNCTION_CALL")
     hashed = where(is_not_null(value), call.to("xxhash64", value))
-    return Apply(_ESTIMATE, (gathered(Apply(_OBSERVATION, (hashed,), t.LONG, options=bits), how="union"),), t.LONG, options=bits)
+    return Apply(
+        _ESTIMATE, (gathered(Apply(_OBSERVATION, (hashed,), t.LONG, options=bits), how="union"),), t.LONG, options=bits
+    )
 
 
 @builtin("bitmap_bit_position", [t.LONG], t.LONG)
@@ -63,9 +67,7 @@ def _bucket_number(_: Apply, value: Expression) -> Expression:
     return choose(n.is_less(0, value), above, n.quotient(value, _BITMAP_BITS))
 
 
-@in_python("bitmap_count", [t.BINARY], t.LONG)
-def _bitmap_count(bitmap: bytes) -> int:
-    return int.from_bytes(bitmap).bit_count()
+builtin("bitmap_count", [t.BINARY], t.LONG)(lambda _, bitmap: COUNT_BITS(bitmap))
 
 
 def _bitmap(positions: list[int]) -> bytes:
@@ -77,11 +79,15 @@ def _bitmap(positions: list[int]) -> bytes:
 
 def _combined(bitmaps: list[bytes], is_union: bool) -> bytes:
     numbers = (int.from_bytes(bitmap[:_BITMAP_BYTES], "little") for bitmap in bitmaps)
-    return reduce(or_ if is_union else and_, numbers, 0 if is_union else 2**_BITMAP_BITS - 1).to_bytes(_BITMAP_BYTES, "little")
+    return reduce(or_ if is_union else and_, numbers, 0 if is_union else 2**_BITMAP_BITS - 1).to_bytes(
+        _BITMAP_BYTES, "little"
+    )
 
 
 def _lower_position(term: Apply, position: Expression) -> Expression:
-    return checked(term, all_of([n.is_less(-1, position), n.is_less(position, _BITMAP_BITS)]), position, _OUTSIDE, position)
+    return checked(
+        term, all_of([n.is_less(-1, position), n.is_less(position, _BITMAP_BITS)]), position, _OUTSIDE, position
+    )
 
 
 _POSITION = Operation("bitmap_position", _lower_position)

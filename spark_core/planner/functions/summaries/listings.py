@@ -8,7 +8,7 @@ from spark_core import datatypes as t
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import at
 from spark_core.expressions.builders import field, relabel
-from spark_core.expressions.functions import FLOAT_MULTIPLY, LIST_GROUP, LIST_LENGTH, LIST_TALLY, STR_JOIN
+from spark_core.expressions.functions import LIST_GROUP, LIST_LENGTH, LIST_TALLY, STR_JOIN
 from spark_core.expressions.python import LIST_ASCENDING, LIST_LOWEST, LIST_SLICE
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import STR, Attempt, Expression, Struct
@@ -35,11 +35,15 @@ def _tallied(values: Expression, kind: t.DataType) -> Expression:
         alike = field(LIST_GROUP(keys, values), 1)
         return map_items(alike, lambda same: Struct((lists.item_of(same, 0), LIST_LENGTH(same))))
     different, counts = (field(LIST_TALLY(values), position) for position in (0, 1))
-    return lists.tabulated(LIST_LENGTH(counts), lambda i: Struct((lists.item_of(different, i), lists.item_of(counts, i))))
+    return lists.tabulated(
+        LIST_LENGTH(counts), lambda i: Struct((lists.item_of(different, i), lists.item_of(counts, i)))
+    )
 
 
 def _commonest_first(pairs: Expression, kind: t.DataType, ascends: bool = True) -> Expression:
-    return map_items(pairs, lambda pair: Struct((n.invert(field(pair, 1)), *sort_key(field(pair, 0), kind, ascends, True))))
+    return map_items(
+        pairs, lambda pair: Struct((n.invert(field(pair, 1)), *sort_key(field(pair, 0), kind, ascends, True)))
+    )
 
 
 def _lower_mode(term: Apply, values: Expression) -> Expression:
@@ -104,7 +108,8 @@ def _mode(call: Call, *arguments: Term) -> Term:
 
 @aggregate("approx_top_k", 1, 3, titled(None, "5", "10000", first=1))
 def _commonest(call: Call, value: Term, *limits: Term) -> Term:
-    count, tracked = *[fixed(call, i + 1, t.INTEGER).value or 0 for i in range(len(limits))], *(5, 10000)[len(limits) :]
+    given = [fixed(call, position + 1, t.INTEGER).value or 0 for position in range(len(limits))]
+    count, tracked = given + [5, 10000][len(given) :]
     if count < 1:
         raise SparkRuntimeException(at(call.place, "k must be above 0."), "APPROX_TOP_K_NON_POSITIVE_ARG")
     if tracked < count:

@@ -7,7 +7,7 @@ from math import ceil, floor
 
 from spark_core import datatypes as t
 from spark_core._kernels import summaries
-from spark_core.columnar import list_of, optional, struct_of
+from spark_core.columnar import list_of, struct_of
 from spark_core.errors import IllegalArgumentException
 from spark_core.expressions.builders import choose, field, negate
 from spark_core.expressions.functions import (
@@ -28,9 +28,9 @@ from spark_core.expressions.tree import FLOAT, INT, Expression, ListOf, Struct
 from ...terms import Apply, Literal, Operation, Term
 from ...values import as_optional, map_items, null_of, only_where, present
 from ..aggregates import aggregate
-from ..aggregation import Opaque, gathered
+from ..aggregation import gathered
 from ..casts.converting import Caster
-from ..coercion import NUMERIC, coerce, constant_value, expect, fixed, mismatch
+from ..coercion import NUMERIC, expect, fixed, mismatch
 from ..collections import lists
 from ..declaring import titled
 from ..failing import Fault, requiring

@@ -7,7 +7,6 @@ from functools import partial
 from spark_core import datatypes as t
 from spark_core._kernels import digests
 from spark_core.columnar import Kind
-from spark_core.datatypes.shapes import shape_for
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import at
 from spark_core.expressions.builders import field

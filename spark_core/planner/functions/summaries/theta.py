@@ -99,9 +99,8 @@ def _write(sketch: Sketch, layout: Layout) -> bytes:
     sizes = struct.pack("<i4xq", len(hashes), theta)[: 8 * (words - 1)]
     if layout.summary:
         entry, mode = struct.Struct(f"<q{layout.summary}B"), _MODE_NUMBERS[layout.mode]
-        values = [
-            own if layout.summary == "d" else (own + 2**31) % 2**32 - 2**31 for own in map(sketch.entries.get, hashes)
-        ]  # type: ignore[operator]
+        values = [sketch.entries[key] for key in hashes]
+        values = values if layout.summary == "d" else [(own + 2**31) % 2**32 - 2**31 for own in values]
         body = b"".join([entry.pack(*pair, mode) for pair in zip(hashes, values, strict=True)])
         return struct.pack("<6BH", words, 3, _TUPLE_FAMILY, 1, 0, flags, _SEED_HASH) + sizes + body
     if hashes and words > 1:

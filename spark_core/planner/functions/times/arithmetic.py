@@ -125,9 +125,7 @@ def _plus_micros(term: Apply, time: Expression, micros: Expression) -> Expressio
 def _lower_shift(term: Apply, time: Expression, interval: Expression) -> Expression:
     kind = term.children[1].type
     if isinstance(kind, t.YearMonthIntervalType):
-        return (
-            _add_months(term, time, interval) if term.type is DATE else shifted(term, time, interval, n.ZERO, n.ZERO)
-        )
+        return _add_months(term, time, interval) if term.type is DATE else shifted(term, time, interval, n.ZERO, n.ZERO)
     if isinstance(kind, t.DayTimeIntervalType):
         if term.type is DATE:
             return n.wrap(n.add(time, n.quotient(interval, DAY_MICROS)), 32)

@@ -75,8 +75,12 @@ def fixed_windows(call: Call) -> tuple[Term, Term]:
     if min(length, slide) < 1:
         raise mismatch(call, "VALUE_OUT_OF_RANGE", "needs a length and a slide above 0")
     if not abs(offset) < slide <= length:
-        raise mismatch(call, "PARAMETER_CONSTRAINT_VIOLATION", "slides by at most its length, and starts within a slide")
-    operation, kind = (_TUMBLING, span_type(time)) if slide == length else (_SLIDING, t.ArrayType(span_type(time), False))
+        raise mismatch(
+            call, "PARAMETER_CONSTRAINT_VIOLATION", "slides by at most its length, and starts within a slide"
+        )
+    operation, kind = (
+        (_TUMBLING, span_type(time)) if slide == length else (_SLIDING, t.ArrayType(span_type(time), False))
+    )
     return time, Apply(operation, (time,), kind, nullable=False, options=(length, slide, offset))
 
 
@@ -97,6 +101,8 @@ def _misplaced(call: Call) -> Term:
 @composed("window_time", 1)
 def _window_time(call: Call, span: Term) -> Term:
     kind = span.type
-    if not (isinstance(kind, t.StructType) and kind.names == ["start", "end"] and isinstance(kind[1].dataType, TIMESTAMPS)):
+    if not (
+        isinstance(kind, t.StructType) and kind.names == ["start", "end"] and isinstance(kind[1].dataType, TIMESTAMPS)
+    ):
         raise mismatch(call, "UNEXPECTED_INPUT_TYPE", "takes what `window` or `session_window` gives")
     return Apply(_LAST_MOMENT, (span,), kind[1].dataType, nullable=True)

@@ -81,7 +81,9 @@ _MAKE_TIMESTAMP = Operation("make_timestamp", _lower_timestamp)
 _TIMESTAMP_NAMES = " ".join(f"{start}make_timestamp{end}" for start in ("", "try_") for end in ("", "_ltz", "_ntz"))
 
 
-@composed(_TIMESTAMP_NAMES, 1, 7, lambda name, texts: as_written(name, texts[:6] if name.startswith("try_") else texts))
+@composed(
+    _TIMESTAMP_NAMES, 1, 7, lambda name, texts: as_written(name, texts[:6] if name == "try_make_timestamp" else texts)
+)
 def _make_timestamp(call: Call, *arguments: Term) -> Term:
     kind = TIMESTAMP_NTZ if call.name.endswith("ntz") else TIMESTAMP
     mode = mode_of(call.settings, call.name.startswith("try_"))
