@@ -2,7 +2,7 @@
 
 from libc.math cimport fabs, fma, isfinite, sqrt
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
 from .intrinsics cimport add_overflows
 from .kernel cimport MAX_ITEMS, RAISED, UNSURE, Frame, floats, ints, is_wanted, kernel, ranges, report
@@ -120,6 +120,17 @@ cdef int count_up(Frame f) except -1 nogil:
     return 0
 
 
+cdef int has_flag(Frame f) except -1 nogil:
+    """Whether the first column of any item, a flag, equals the option."""
+    cdef const Range* lists = ranges(f.inputs[0])
+    cdef const char* marks = f.inputs[0].items.columns[0].data
+    cdef bint is_anywhere = f.inputs[0].items.length > 0 and memchr(marks, f.option, f.inputs[0].items.length) != NULL
+    cdef int64_t i
+    for i in range(f.length):
+        f.outputs[0].data[i] = is_anywhere and memchr(marks + lists[i].start, f.option, lists[i].length) != NULL
+    return 0
+
+
 cdef int sum_ints(Frame f) except -1 nogil:
     cdef const Range* lists = ranges(f.inputs[0])
     cdef const int64_t* items = ints(f.inputs[0].items.columns[0])
@@ -225,6 +236,8 @@ KERNELS = {
     "list.slice": kernel(cut),
     "list.concat": kernel(concatenate),
     "list.count_up": kernel(count_up),
+    "list.has_true": kernel(has_flag, True),
+    "list.has_null": kernel(has_flag, False),
     "list.sum_ints": kernel(sum_ints),
     "list.sum_floats": kernel(sum_floats, False),
     "list.sum_exactly": kernel(sum_exactly, False),

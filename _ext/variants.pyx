@@ -9,7 +9,7 @@ from .kernel cimport (
     RAISED, UNSURE, Frame, TextWriter, ViewList, add_view, clear_view, close_text, close_views, finish_text, flags,
     floats, ints, kernel, ranges, report, reserve_text, reserve_views, views,
 )
-from .rows cimport Range
+from .rows cimport VIEWS, Column, Range
 from .views cimport View, point_view, view_data
 
 
@@ -279,9 +279,10 @@ cdef inline char* put(char* out, int64_t number, int size) noexcept nogil:
     return out + size
 
 
-cdef inline int64_t key_number(Builder* b, const char* at, const char* end) noexcept nogil:
-    cdef char* name = b.names + b.ends[b.count]
-    cdef int64_t i, size = unescape(at, end, name)
+cdef inline int64_t key_number(Builder* b, int64_t size) noexcept nogil:
+    """Of the name that has been written after the known ones."""
+    cdef const char* name = b.names + b.ends[b.count]
+    cdef int64_t i
     for i in range(b.count):
         if b.ends[i + 1] - b.ends[i] == size and not memcmp(b.names + b.ends[i], name, size):
             return i
@@ -297,40 +298,58 @@ cdef inline int compare_keys(const Builder* b, int64_t x, int64_t y) noexcept no
     return order if order else left - right
 
 
+ctypedef struct Container:
+    Entry* entries
+    char* start
+    int64_t count, last_key
+    bint is_object
+
+
+cdef inline bint add_entry(Builder* b, Container* c, int64_t key) noexcept nogil:
+    """For the value that is written next."""
+    cdef int64_t i = c.count
+    while c.is_object and key >= 0 and i and compare_keys(b, key, c.entries[i - 1].key) < 0:
+        c.entries[i], i = c.entries[i - 1], i - 1
+    if key < 0 or (c.is_object and i and c.entries[i - 1].key == key):
+        return False
+    c.entries[i], c.count, c.last_key = Entry(key, b.out - c.start), c.count + 1, max(key, c.last_key)
+    b.entries = c.entries + c.count
+    return True
+
+
+cdef void close_container(Builder* b, const Container* c) noexcept nogil:
+    cdef int64_t i, size = b.out - c.start
+    cdef int is_large = c.count > 255, id_size = size_for(c.last_key) * c.is_object, offset_size = size_for(size)
+    cdef int64_t head = 2 + 3 * is_large + c.count * id_size + (c.count + 1) * offset_size
+    cdef char* out = c.start
+    b.entries, b.out = c.entries, <char*>memmove(out + head, out, size) + size
+    out[0] = (offset_size - 1) << 2 | (2 | (id_size - 1) << 4 | is_large << 6 if c.is_object else 3 | is_large << 4)
+    out = put(out + 1, c.count, 1 + 3 * is_large)
+    for i in range(c.count):
+        out = put(out, c.entries[i].key, id_size)
+    for i in range(c.count):
+        out = put(out, c.entries[i].offset, offset_size)
+    put(out, size, offset_size)
+
+
 cdef const char* build_container(Builder* b, const char* at, int depth) noexcept nogil:
-    cdef bint is_object = at[0] == c'{'
-    cdef Entry* entries = b.entries
-    cdef char* start = b.out
+    cdef Container c = Container(b.entries, b.out, 0, 0, at[0] == c'{')
     cdef const char* end
-    cdef int64_t i, key = 0, last_key = 0, count = 0
+    cdef int64_t key = 0
     at = skip_space(at + 1, b.scanner.end)
     while at[0] not in b"]}":
-        i = count
-        if is_object:
+        if c.is_object:
             end = string_end(&b.scanner, at + 1)
-            key, at = key_number(b, at + 1, end - 1), skip_space(skip_space(end, b.scanner.end) + 1, b.scanner.end)
-            while key >= 0 and i and compare_keys(b, key, entries[i - 1].key) < 0:
-                entries[i], i = entries[i - 1], i - 1
-            if key < 0 or (i and entries[i - 1].key == key):
-                return NULL
-        entries[i], count, last_key = Entry(key, b.out - start), count + 1, max(key, last_key)
-        b.entries = entries + count
+            key = key_number(b, unescape(at + 1, end - 1, b.names + b.ends[b.count]))
+            at = skip_space(skip_space(end, b.scanner.end) + 1, b.scanner.end)
+        if not add_entry(b, &c, key):
+            return NULL
         at = build(b, at, depth + 1)
         if not at:
             return NULL
         at = skip_space(at, b.scanner.end)
         at = skip_space(at + (at[0] == c','), b.scanner.end)
-    cdef int64_t size = b.out - start
-    cdef int is_large = count > 255, id_size = size_for(last_key) * is_object, offset_size = size_for(size)
-    cdef int64_t head = 2 + 3 * is_large + count * id_size + (count + 1) * offset_size
-    b.entries, b.out = entries, <char*>memmove(start + head, start, size) + size
-    start[0] = (offset_size - 1) << 2 | (2 | (id_size - 1) << 4 | is_large << 6 if is_object else 3 | is_large << 4)
-    start = put(start + 1, count, 1 + 3 * is_large)
-    for i in range(count):
-        start = put(start, entries[i].key, id_size)
-    for i in range(count):
-        start = put(start, entries[i].offset, offset_size)
-    put(start, size, offset_size)
+    close_container(b, &c)
     return at + 1
 
 
@@ -379,13 +398,30 @@ cdef const char* build(Builder* b, const char* at, int depth) noexcept nogil:
     return end
 
 
+cdef int finish_variant(Frame f, int64_t row, Builder* b, TextWriter* writer) except -1 nogil:
+    """Gives up on a row whose flag is not set."""
+    cdef int64_t j, size = size_for(max(b.count, b.ends[b.count]))
+    if not flags(f.outputs[0])[row]:
+        report(f, row, UNSURE)
+        clear_view(views(f.outputs[1]) + row)
+        clear_view(views(f.outputs[2]) + row)
+        return 0
+    finish_text(writer, views(f.outputs[1]) + row, b.out - writer.cursor)
+    b.out = put(reserve_text(f, writer, 4 * b.count + 16 + b.ends[b.count]), 1 | (size - 1) << 6, 1)
+    b.out = put(b.out, b.count, size)
+    for j in range(b.count + 1):
+        b.out = put(b.out, b.ends[j], size)
+    b.out = <char*>memcpy(b.out, b.names, b.ends[b.count]) + b.ends[b.count]
+    finish_text(writer, views(f.outputs[2]) + row, b.out - writer.cursor)
+    return 0
+
+
 cdef int from_json(Frame f) except -1 nogil:
     """An optional variant."""
     cdef const View* texts = views(f.inputs[0])
     cdef TextWriter writer = TextWriter(NULL, NULL)
-    cdef int64_t i, j, longest = 1
+    cdef int64_t i, longest = 1
     cdef const char* start
-    cdef int size
     cdef Builder b
     for i in range(f.length):
         longest = max(longest, <int64_t>texts[i].length)
@@ -396,19 +432,133 @@ cdef int from_json(Frame f) except -1 nogil:
         b.out, b.entries, b.count = reserve_text(f, &writer, 8 * <int64_t>texts[i].length + 32), entries, 0
         start = skip_space(view_data(texts + i), b.scanner.end)
         flags(f.outputs[0])[i] = value_end(&b.scanner, start, 0) == b.scanner.end and build(&b, start, 0) != NULL
-        if not flags(f.outputs[0])[i]:
-            report(f, i, UNSURE)
-            clear_view(views(f.outputs[1]) + i)
-            clear_view(views(f.outputs[2]) + i)
+        finish_variant(f, i, &b, &writer)
+    close_text(f, &writer)
+    return 0
+
+
+cpdef enum Change:
+    SET
+    INSERT
+    ARRAY_APPEND
+    DELETE
+    STRIP  # nulls, from objects
+    STRIP_ALL
+    BLANK  # keeps only what the schema depends on
+
+
+ctypedef struct Edit:
+    Change change
+    Span value, metadata  # of what is added
+    const Column* steps  # for each, an index or -1, and a key
+    int64_t row, length
+    int64_t room  # the bytes that may still be written
+    bint is_done
+
+
+cdef bint add_part(
+    Builder* b, Container* c, Span key, Span part, Span names, Edit* e, int64_t step, int depth
+) noexcept nogil:
+    if key.size < 0 or key.size > e.room:
+        return False
+    cdef int64_t number = 0, known = b.count
+    if c.is_object:
+        memcpy(b.names + b.ends[b.count], key.data, key.size)
+        number = key_number(b, key.size)
+        e.room -= key.size * (b.count - known)
+    return add_entry(b, c, number) and rebuild(b, part, names, e, step, depth + 1)
+
+
+cdef void blank(Builder* b, const Value* v, Span given) noexcept nogil:
+    cdef int64_t rest, ones = 0, scale = <uint8_t>v.body.data[0]
+    if v.tag == STRING or TRUE <= v.tag <= INT64:
+        rest = 1 if v.tag == STRING else (TRUE if v.tag <= FALSE else INT8) << 2
+        b.out = put(b.out, rest, 1 + (INT8 <= v.tag <= INT64))
+    elif v.tag == DECIMAL4 or v.tag == DECIMAL8:
+        rest = signed_at(v.body.data + 1, v.body.size - 1)
+        while scale and not rest % 10:
+            rest, scale = rest // 10, scale - 1
+        while rest:
+            rest, ones = rest // 10, 10 * ones + 1
+        b.out = put(put(b.out, DECIMAL8 << 2 | scale << 8, 2), ones, 8)
+    else:
+        b.out = <char*>memcpy(b.out, given.data, given.size) + given.size
+
+
+cdef bint rebuild(Builder* b, Span given, Span names, Edit* e, int64_t step, int depth) noexcept nogil:
+    """`step` is how far along the path this value is, or -1 if it is off it."""
+    cdef Value v
+    read(given, &v)
+    e.room -= 24 + (v.body.size if v.tag < OBJECT else 0)
+    if v.tag == MALFORMED or e.room < 0 or depth > DEEPEST:
+        return False
+    if v.tag < OBJECT:
+        given.size = v.body.data + v.body.size - given.data
+        if e.change == BLANK:
+            blank(b, &v, given)
+        else:
+            b.out = <char*>memcpy(b.out, given.data, given.size) + given.size
+        return True
+    cdef Container c = Container(b.entries, b.out, 0, 0, v.tag == OBJECT)
+    cdef Span part, key = Span(given.data, 0), wanted = Span(given.data, 0)
+    cdef int64_t i, index = -1
+    cdef bint is_on_path = 0 <= step < e.length, is_last = step == e.length - 1, is_hit, was_hit = False
+    if is_on_path:
+        index, wanted = ints(e.steps[2 * step])[e.row], span_of(views(e.steps[2 * step + 1]) + e.row)
+        is_on_path = c.is_object == (index < 0)
+    for i in range(v.count):
+        part, is_hit = part_at(&v, i), is_on_path and i == index
+        if c.is_object:
+            key = key_at(&v, i, names)
+            is_hit = is_on_path and key.size == wanted.size and not memcmp(key.data, wanted.data, key.size)
+        was_hit |= is_hit
+        if is_hit and is_last and e.change != ARRAY_APPEND:
+            e.is_done = True
+            if e.change != DELETE and not add_part(b, &c, key, e.value, e.metadata, e, -1, depth):
+                return False
+            if e.change != INSERT:
+                continue
+        if part.size == 1 and not part.data[0] and (e.change == STRIP_ALL or (e.change == STRIP and c.is_object)):
             continue
-        finish_text(&writer, views(f.outputs[1]) + i, b.out - writer.cursor)
-        size = size_for(max(b.count, b.ends[b.count]))
-        b.out = put(reserve_text(f, &writer, 4 * b.count + 16 + b.ends[b.count]), 1 | (size - 1) << 6, 1)
-        b.out = put(b.out, b.count, size)
-        for j in range(b.count + 1):
-            b.out = put(b.out, b.ends[j], size)
-        b.out = <char*>memcpy(b.out, b.names, b.ends[b.count]) + b.ends[b.count]
-        finish_text(&writer, views(f.outputs[2]) + i, b.out - writer.cursor)
+        if not add_part(b, &c, key, part, names, e, step + 1 if is_hit else -1, depth):
+            return False
+    if (
+        step == e.length and not c.is_object if e.change == ARRAY_APPEND
+        else e.change <= INSERT and is_on_path and is_last and c.is_object and not was_hit
+    ):
+        e.is_done = True
+        if not add_part(b, &c, wanted, e.value, e.metadata, e, -1, depth):
+            return False
+    close_container(b, &c)
+    return True
+
+
+cdef inline int64_t room_for(Frame f, int64_t row) noexcept nogil:
+    cdef int64_t c, size = 32
+    for c in range(f.input_count):
+        size += views(f.inputs[c])[row].length if f.inputs[c].layout == VIEWS else 0
+    return 16 * size
+
+
+cdef int edit(Frame f) except -1 nogil:
+    """From a variant, another and a path: an optional variant. Gives up where the path does not lead to its end."""
+    cdef TextWriter writer = TextWriter(NULL, NULL)
+    cdef int64_t i, longest = 1
+    cdef Builder b
+    cdef Edit e
+    for i in range(f.length):
+        longest = max(longest, room_for(f, i))
+    cdef Entry* entries = <Entry*>f.scratch.allocate((longest // 24 + 2) * sizeof(Entry))
+    b.names, b.ends[0] = <char*>f.scratch.allocate(longest), 0
+    e.change, e.steps, e.length = <Change>f.option, f.inputs + 4, (f.input_count - 4) // 2
+    for i in range(f.length):
+        e.value, e.metadata = span_of(views(f.inputs[2]) + i), span_of(views(f.inputs[3]) + i)
+        e.row, e.room, e.is_done = i, room_for(f, i), e.change >= DELETE
+        b.out, b.entries, b.count = reserve_text(f, &writer, e.room), entries, 0
+        flags(f.outputs[0])[i] = (
+            rebuild(&b, span_of(views(f.inputs[0]) + i), span_of(views(f.inputs[1]) + i), &e, 0, 0) and e.is_done
+        )
+        finish_variant(f, i, &b, &writer)
     close_text(f, &writer)
     return 0
 
@@ -418,6 +568,7 @@ KERNELS = {
     "to_json": kernel(to_json),
     "item": kernel(step_into, False),
     "member": kernel(step_into, True),
+    "edit": kernel(edit),
     "open": kernel(open_values),
     "parts": kernel(list_parts),
 }

@@ -74,6 +74,8 @@ STR_TRANSLATE = Function("str.translate", (STR,), STR, letters.Translate)
 LIST_LENGTH = declare("list.length", None, INT, cheap=True)
 LIST_CONCAT = declare("list.concat", None, first_shape)
 LIST_COUNT_UP = declare("list.count_up", (INT,), INTS)
+LIST_HAS_TRUE = declare("list.has_true", (list_of(BOOL),), BOOL)
+LIST_HAS_NULL = declare("list.has_null", None, BOOL)  # of optional items
 LIST_SUM_INTS = declare("list.sum_ints", (INTS,), INT, may_fail=True)
 LIST_SUM_FLOATS = declare("list.sum_floats", (FLOATS, FLOAT), FLOAT)
 LIST_SUM_EXACTLY = declare("list.sum_exactly", (FLOATS,), FLOAT, may_fail=True)

@@ -75,6 +75,27 @@ def test_variants_keep_a_document(spark):
         assert (member and member.toPython()) == (tree.get("a") if isinstance(tree, dict) else None)
 
 
+def test_variant_edits(spark):
+    def stripped(node):
+        if isinstance(node, dict):
+            return {key: stripped(part) for key, part in node.items() if part is not None}
+        return [stripped(part) for part in node if part is not None] if isinstance(node, list) else node
+
+    trees, texts = documents()
+    edits = "try_variant_set({}, '$.a', array(7))", "try_variant_insert({}, '$.b', 7)", "variant_delete({}, '$[1]')"
+    edits += "try_variant_array_append({}, '$', 7)", "variant_strip_nulls({})"
+    rows = computed(spark, "string", texts, *[f"to_pretty_string({edit.format('parse_json(x)')})" for edit in edits])
+    for tree, row in zip(trees, rows, strict=True):
+        is_object, is_array = isinstance(tree, dict), isinstance(tree, list)
+        assert [json.loads(text.replace("NULL", "null")) for text in row] == [
+            tree | {"a": [7]} if is_object else None,
+            tree | {"b": 7} if is_object and "b" not in tree else None,
+            tree[:1] + tree[2:] if is_array else tree,
+            [*tree, 7] if is_array else None,
+            stripped(tree),
+        ]
+
+
 def test_cut_documents_and_variants_are_refused(spark):
     text = '{"a": [1, {"b": "long enough to leave the view"}], "c": 1.5}'
     cut = [text[:size] for size in range(len(text))]

@@ -43,7 +43,8 @@ DIFFERENCES = {
 }
 PARTLY = (
     (
-        "Strings under an ICU collation, such as `UNICODE_CI`, cannot be compared, grouped or sorted. Under `UTF8_LCASE` "
+        "Strings under an ICU collation, such as `UNICODE_CI`, cannot be compared, grouped or sorted. "
+        "Under `UTF8_LCASE` "
         "and the `_RTRIM` ones they can, but `replace`, `split`, `instr`, regexes, hashes and maps refuse them."
     ),
     "A lambda cannot hold `rand`, `uuid` or `shuffle`.",

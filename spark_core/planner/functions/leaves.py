@@ -10,8 +10,14 @@ from spark_core.expressions.builders import field
 from spark_core.expressions.tree import Expression, Struct
 
 from ..values import as_optional, is_optional, map_items, present, where_present
+from .kinds import parts_of
 
 Change = Callable[[Expression, DataType], Expression]
+
+
+def leaf_types(kind: DataType) -> list[DataType]:
+    is_nested = isinstance(kind, t.ArrayType | t.MapType | t.StructType)
+    return list(dict.fromkeys(leaf for part in parts_of(kind) for leaf in leaf_types(part))) if is_nested else [kind]
 
 
 def with_leaf_types(kind: DataType, change: Callable[[DataType], DataType]) -> DataType:

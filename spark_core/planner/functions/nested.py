@@ -10,7 +10,7 @@ from spark_core import errors
 from spark_core.datatypes import ArrayType, MapType, StructField, StructType
 from spark_core.datatypes.shapes import shape_for
 from spark_core.expressions.builders import choose, field, negate
-from spark_core.expressions.functions import LIST_FIND, LIST_LENGTH, LIST_TALLY
+from spark_core.expressions.functions import LIST_FIND, LIST_HAS_NULL, LIST_LENGTH, LIST_TALLY
 from spark_core.expressions.python import LIST_ITEM
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row
@@ -98,7 +98,7 @@ def _lower_contains(term: Apply, items: Expression, value: Expression) -> Expres
     keys = items if key_of(value, kind) is value else map_items(items, lambda item: key_of(item, kind))
     key = key_of(as_optional(value), kind)
     is_found = n.is_less(-1, LIST_FIND(keys, key))
-    return only_where(any_of([is_found, n.is_less(LIST_FIND(keys, Zeros(key.shape)), 0)]), is_found)
+    return only_where(any_of([is_found, negate(LIST_HAS_NULL(items))]), is_found)
 
 
 STRUCT = Operation("struct", lambda _, *values: Struct(tuple(map(as_optional, values))), strict=False)

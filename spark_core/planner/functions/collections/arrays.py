@@ -10,7 +10,7 @@ from spark_core.datatypes import ArrayType, DataType
 from spark_core.datatypes.shapes import shape_for
 from spark_core.errors import SparkRuntimeException
 from spark_core.expressions.builders import choose, negate
-from spark_core.expressions.functions import FLOAT_ADD, LIST_CONCAT, LIST_LENGTH, STR_JOIN
+from spark_core.expressions.functions import FLOAT_ADD, LIST_CONCAT, LIST_HAS_NULL, LIST_LENGTH, STR_JOIN
 from spark_core.expressions.python import LIST_HIGHEST, LIST_LOWEST, LIST_SLICE
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import FLOAT, Attempt, Expression, Field, ListOf, Struct, Zeros
@@ -80,7 +80,7 @@ def _lower_sets(term: Apply, first: Expression, second: Expression) -> Expressio
 
     if name == "arrays_overlap":
         overlaps = lists.has_any(first, lambda item: all_of([is_present(item), is_shared(item)]))
-        nulls = [lists.has_any(items, lambda item: negate(is_present(item))) for items in (first, second)]
+        nulls = [LIST_HAS_NULL(items) for items in (first, second)]
         is_unknown = all_of([lists.has_items(first), lists.has_items(second), any_of(nulls)])
         return lists.at_hand(keys, only_where(any_of([overlaps, negate(is_unknown)]), overlaps))
     test = is_shared if name == "array_intersect" else lambda item: negate(is_shared(item))
@@ -244,7 +244,7 @@ def _slice(term: Apply, items: Expression, start: Expression, length: Expression
 
 
 def _lower_flatten(_: Apply, arrays: Expression) -> Expression:
-    is_whole = negate(lists.has_any(arrays, lambda items: negate(is_present(items))))
+    is_whole = negate(LIST_HAS_NULL(arrays))
     return only_where(is_whole, lists.flat_map(arrays, present))
 
 

@@ -8,7 +8,7 @@ from spark_core import datatypes as t
 from spark_core.datatypes import ArrayType, DataType, MapType
 from spark_core.errors import SparkRuntimeException
 from spark_core.expressions.builders import choose, field, negate
-from spark_core.expressions.functions import INT_AND, INT_XOR, LIST_CONCAT, LIST_COUNT_UP, LIST_FIND, LIST_LENGTH
+from spark_core.expressions.functions import INT_AND, INT_XOR, LIST_CONCAT, LIST_COUNT_UP, LIST_LENGTH
 from spark_core.expressions.python import LIST_ASCENDING
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import FALSE, INT, TRUE, Expression, ListOf, Loop, Struct, Variable, Zeros
@@ -137,10 +137,8 @@ def _lower_exists(term: Apply, items: Expression, body: Body) -> Expression:
         state = _folded(items, Struct((FALSE, FALSE)), step, lambda state: negate(field(state, 0)))
         is_settled, is_unknown = field(state, 0), field(state, 1)
     else:
-        verdicts = map_items(items, verdict)
-        is_settled, is_unknown = (
-            n.is_less(-1, LIST_FIND(verdicts, *flags)) for flags in ((TRUE, FALSE), (FALSE, TRUE))
-        )
+        is_settled = lists.has_any(items, lambda item: field(verdict(item), 0))
+        is_unknown = lists.has_any(items, lambda item: field(verdict(item), 1)) if term.children[1].nullable else FALSE
     return only_where(any_of([is_settled, negate(is_unknown)]), is_settled if wanted else negate(is_settled))
 
 

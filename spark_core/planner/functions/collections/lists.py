@@ -7,10 +7,17 @@ from collections.abc import Callable
 from spark_core.columnar import Kind
 from spark_core.datatypes import DataType
 from spark_core.expressions.builders import choose, field
-from spark_core.expressions.functions import LIST_COUNT_UP, LIST_FIND, LIST_GROUP, LIST_LENGTH, LIST_TALLY
+from spark_core.expressions.functions import (
+    LIST_COUNT_UP,
+    LIST_FIND,
+    LIST_GROUP,
+    LIST_HAS_TRUE,
+    LIST_LENGTH,
+    LIST_TALLY,
+)
 from spark_core.expressions.python import LIST_ASCENDING, LIST_ITEM
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.tree import FALSE, TRUE, Attempt, Expression, FlatMap, Let, ListOf, Struct, Variable, Zeros
+from spark_core.expressions.tree import FALSE, Attempt, Expression, FlatMap, Let, ListOf, Struct, Variable, Zeros
 
 from ...values import is_present, map_items, present
 from ..keys import key_of, sort_key
@@ -63,7 +70,7 @@ def has_items(items: Expression) -> Expression:
 
 
 def has_any(items: Expression, test: Step) -> Expression:
-    return n.is_less(-1, LIST_FIND(map_items(items, test), TRUE))
+    return LIST_HAS_TRUE(map_items(items, test))
 
 
 def keys_of(items: Expression, kind: DataType) -> Expression:

@@ -7,7 +7,7 @@ from spark_core.datatypes import ArrayType, MapType
 from spark_core.datatypes.shapes import shape_for
 from spark_core.errors import SparkRuntimeException
 from spark_core.expressions.builders import field, negate
-from spark_core.expressions.functions import LIST_CONCAT, LIST_LENGTH
+from spark_core.expressions.functions import LIST_CONCAT, LIST_HAS_NULL, LIST_LENGTH
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import Expression, Struct, Zeros
 
@@ -83,7 +83,7 @@ def _lower_arrays(term: Apply, keys: Expression, values: Expression) -> Expressi
 
 def _lower_pairs(term: Apply, pairs: Expression) -> Expression:
     entries = map_items(pairs, lambda pair: entry(term, field(present(pair), 0), field(present(pair), 1)))
-    is_whole = negate(lists.has_any(pairs, lambda pair: negate(is_present(pair))))
+    is_whole = negate(LIST_HAS_NULL(pairs))
     return only_where(is_whole, distinct_keys(term, entries, term.options))
 
 

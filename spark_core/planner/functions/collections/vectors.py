@@ -9,13 +9,13 @@ from spark_core._kernels import vectors
 from spark_core.columnar import list_of, optional
 from spark_core.errors import SparkRuntimeException
 from spark_core.expressions.builders import choose, negate
-from spark_core.expressions.functions import EQUAL, FLOAT_MULTIPLY, LESS, LIST_LENGTH
+from spark_core.expressions.functions import EQUAL, FLOAT_MULTIPLY, LESS, LIST_HAS_NULL, LIST_LENGTH
 from spark_core.expressions.sql import declare
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.tree import FLOAT, Expression
 
 from ...terms import Apply, Literal, Operation, Term
-from ...values import all_of, any_of, as_optional, is_present, map_items, only_where, present
+from ...values import all_of, any_of, as_optional, map_items, only_where, present
 from ..aggregates import aggregate
 from ..aggregation import gathered
 from ..coercion import unexpected
@@ -35,7 +35,7 @@ _LEAST_NORMAL = 2.0**-126
 
 
 def _is_whole(vector: Expression) -> Expression:
-    return negate(lists.has_any(vector, lambda item: negate(is_present(item))))
+    return negate(LIST_HAS_NULL(vector))
 
 
 def _root(value: Expression) -> Expression:

@@ -75,7 +75,7 @@ def _edit(tree: Any, path: str, new: Any, how: str, creates: bool) -> None:
         node.append(new)
 
 
-def edited(variant: Encoded, path: str, new: Encoded, how: str, creates: bool, is_try: bool) -> Encoded | None:
+def edited(variant: Encoded, new: Encoded, path: str, how: str, creates: bool, is_try: bool) -> Encoded | None:
     tree = decode(*variant)
     try:
         _edit(tree, path, decode(*new), how, creates)
@@ -86,12 +86,11 @@ def edited(variant: Encoded, path: str, new: Encoded, how: str, creates: bool, i
     return encode(tree)
 
 
-def without(variant: Encoded, paths: list[str | None]) -> Encoded:
-    tree = decode(*variant)
-    for *way, last in [_steps(path) for path in paths if path is not None]:
-        node = reduce(lambda node, step: node[step] if _has(node, step) else None, way, tree)
-        if _has(node, last):
-            del node[last]
+def without(variant: Encoded, path: str) -> Encoded:
+    tree, (*way, last) = decode(*variant), _steps(path)
+    node = reduce(lambda node, step: node[step] if _has(node, step) else None, way, tree)
+    if _has(node, last):
+        del node[last]
     return encode(tree)
 
 
@@ -146,6 +145,7 @@ def _written(kind: Any) -> str:
     return f"DECIMAL({kind[0]},{kind[1]})" if isinstance(kind, tuple) else kind
 
 
+@lru_cache(maxsize=1024)
 def schema_of(variant: Encoded) -> str:
     return _written(_type_of(decode(*variant)))
 

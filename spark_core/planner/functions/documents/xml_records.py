@@ -19,8 +19,8 @@ from ..casts.rules import result_type
 from ..coercion import constant_value, expect, fixed, mismatch
 from ..declaring import composed
 from ..failing import not_built
-from ..kinds import DATES_AND_TIMESTAMPS, parts_of
-from ..leaves import with_leaf_types, with_leaves
+from ..kinds import DATES_AND_TIMESTAMPS
+from ..leaves import leaf_types, with_leaf_types, with_leaves
 from ..registry import Call, as_written
 from . import xml_trees
 from .xml_trees import Options
@@ -56,21 +56,16 @@ def _pattern(kind: DataType, options: Options) -> Term | None:
     return Literal(text, t.STRING) if text else None
 
 
-def _leaf_types(kind: DataType) -> list[DataType]:
-    is_nested = isinstance(kind, t.ArrayType | t.MapType | t.StructType)
-    return list(dict.fromkeys(leaf for part in parts_of(kind) for leaf in _leaf_types(part))) if is_nested else [kind]
-
-
 def _lower_read(term: Apply, text: Expression, *readers: Callable[[Expression], Expression]) -> Expression:
     texts = shape_for(with_leaf_types(term.type, lambda _: t.STRING))
-    by_type = dict(zip(_leaf_types(term.type), readers, strict=True))
+    by_type = dict(zip(leaf_types(term.type), readers, strict=True))
     row = by_row(xml_trees.read, texts, text, given=(term.type, term.options))
     return with_leaves(row, term.type, lambda leaf, kind: by_type[kind](leaf))
 
 
 def _lower_write(term: Apply, row: Expression, *writers: Callable[[Expression], Expression]) -> Expression:
     kind = term.children[0].type
-    by_type = dict(zip(_leaf_types(kind), writers, strict=True))
+    by_type = dict(zip(leaf_types(kind), writers, strict=True))
     texts = with_leaves(row, kind, lambda leaf, own: present(by_type[own](leaf)))
     return by_row(xml_trees.write, STR, texts, given=(kind, term.options))
 
@@ -97,7 +92,7 @@ def _from_xml(call: Call, *_: Term) -> Term:
         return Lambda((text,), cast(value, leaf, call.settings, is_try=True))
 
     kind = result_type(kind, is_try=True)
-    children = expect(call, 0, t.STRING), *map(reader, _leaf_types(kind))
+    children = expect(call, 0, t.STRING), *map(reader, leaf_types(kind))
     return Apply(_READ, children, kind, nullable=True, options=options, may_raise=True)
 
 
@@ -114,7 +109,7 @@ def _to_xml(call: Call, row: Term, *_: Term) -> Term:
         pattern = _pattern(leaf, options) or (Literal(_WRITTEN[leaf], t.STRING) if leaf in _WRITTEN else None)
         return Lambda((value,), call.to("date_format", value, pattern) if pattern else shown(value, call.settings))
 
-    return Apply(_WRITE, (row, *map(writer, _leaf_types(row.type))), t.STRING, nullable=True, options=options)
+    return Apply(_WRITE, (row, *map(writer, leaf_types(row.type))), t.STRING, nullable=True, options=options)
 
 
 @composed("schema_of_xml", 1, 2, _first_only)
