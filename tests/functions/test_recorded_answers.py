@@ -22,7 +22,7 @@ DIFFERENT = [
 NAMED_OTHERWISE = re.compile(
     r"^(?!\w+\().*(\{(date|time|local|period|clock)\} [-+*/] |[+*] \{(date|months|span)\})|unix_micros\(\{time\} \+"
     r"|\{flag\} = 1|\) IN \(\(|=>|to_(var)?char\(\{(date|bytes)|CAST\(NULL AS ARRAY"
-    r"|collate.*\).*'|CAST\(CAST\("
+    r"|collate.*\).*'|array\('a' COLLATE|CAST\(CAST\("
 )
 
 

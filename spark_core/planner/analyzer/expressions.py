@@ -15,8 +15,8 @@ from ..functions import all_functions, find_function
 from ..functions.aggregation import restricted
 from ..functions.casts import cast
 from ..functions.coercion import coerce, constant_value, is_orderable
-from ..functions.kinds import contains
 from ..functions.collating import collations_in
+from ..functions.kinds import contains
 from ..functions.nested import extract, field_of
 from ..functions.registry import Call, Function
 from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Lambda, Literal, SortKey, Term
@@ -184,6 +184,9 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
         names=lambda: [own_name(value) for value in values],
         within=[sort_key(order, resolve(order.value, scope)) for order in call.within],
     )
+    if call.is_distinct and any(key.term not in arguments for key in bound.within):
+        message = f"With DISTINCT, {call.name} can be ordered only by its argument."
+        raise bound.error(message, "INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT")
     if not call.function and any(collations_in(argument.type) for argument in arguments):
         from ..functions.collations import bind_collated
 

@@ -45,7 +45,7 @@ PARTLY = (
     (
         "Strings under an ICU collation, such as `UNICODE_CI`, cannot be compared, grouped or sorted. "
         "Under `UTF8_LCASE` "
-        "and the `_RTRIM` ones they can, but `replace`, `split`, `instr`, regexes, hashes and maps refuse them."
+        "and the `_RTRIM` ones they can, but `replace`, `split`, `instr`, regexes, hashes, maps and USING refuse them."
     ),
     "A lambda cannot hold `rand`, `uuid` or `shuffle`.",
     "The full names of time zones, and their rarer abbreviations; `%t`, `%a` and `%h` in `format_string`.",

@@ -52,12 +52,18 @@ def _retyped(call: Call, items: Term, kind: DataType) -> Term:
     return coerce(items, ArrayType(kind, items.type.containsNull), call.settings, call.place)
 
 
+def _item_type(call: Call, first: DataType, second: DataType) -> DataType | None:
+    """A decimal mixes only with a type that it holds."""
+    wider = wider_type(first, second, call.settings, with_text=False)
+    has_decimal = any(isinstance(kind, t.DecimalType) for kind in (first, second))
+    return None if has_decimal and not (isinstance(wider, t.DecimalType) and wider in (first, second)) else wider
+
+
 def _with_value(call: Call, position: int) -> tuple[Term, Term, ArrayType]:
     """The first argument, an array, and a value of the same type as its items."""
     (items, kind), value = array_at(call, 0), call.arguments[position]
-    wider = wider_type(kind.elementType, value.type, call.settings, with_text=False)
-    is_lossy = isinstance(wider, t.DecimalType) and wider not in (kind.elementType, value.type)
-    if wider is None or (is_lossy and t.NULL not in (kind.elementType, value.type)):
+    wider = _item_type(call, kind.elementType, value.type)
+    if wider is None:
         raise mismatch(call, "ARRAY_FUNCTION_DIFF_TYPES", f"cannot match {named(value.type)} with {named(kind)}")
     value = coerce(value, wider, call.settings, call.place)
     return _retyped(call, items, wider), value, ArrayType(wider, kind.containsNull)
@@ -95,7 +101,7 @@ _SETS["arrays_overlap"] = Operation("arrays_overlap", _lower_sets)
 def _of_sets(call: Call, first: Term, second: Term) -> Term:
     left, right, kind = first.type, second.type, None
     if isinstance(left, ArrayType) and isinstance(right, ArrayType):
-        kind = wider_type(left.elementType, right.elementType, call.settings, with_text=False)
+        kind = _item_type(call, left.elementType, right.elementType)
     if kind is None or not isinstance(left, ArrayType) or not isinstance(right, ArrayType):
         raise mismatch(call, "BINARY_ARRAY_DIFF_TYPES", f"takes like arrays, not {named(left)} and {named(right)}")
     check_order(call, kind)

@@ -50,6 +50,7 @@ def _approx_count_distinct(call: Call, value: Term, *deviation: Term) -> Term:
     bits = ceil(2 * log(1.106 / error) / log(2)) if error and error > 0 else 0
     if not 4 <= bits <= _MOST_REGISTER_BITS:
         raise call.error(f"A relative deviation is from 0.00014 to 0.39, not {error}.", "FAILED_FUNCTION_CALL")
+    value = call.to("map_entries", value) if isinstance(value.type, t.MapType) else value
     hashed = where(is_not_null(value), call.to("xxhash64", value))
     return Apply(
         _ESTIMATE, (gathered(Apply(_OBSERVATION, (hashed,), t.LONG, options=bits), how="union"),), t.LONG, options=bits

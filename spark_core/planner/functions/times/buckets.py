@@ -69,6 +69,8 @@ def _micros(call: Call, given: Term) -> int:
 def fixed_windows(call: Call) -> tuple[Term, Term]:
     """The time, and its window or an array of them."""
     check_count(call, 2, 4)
+    if isinstance(call.arguments[0].type, t.StructType):
+        call.arguments = [call.to("window_time", call.arguments[0]), *call.arguments[1:]]
     time = expect(call, 0, t.TIMESTAMP, t.TIMESTAMP_NTZ)
     given = [_micros(call, argument) for argument in call.arguments[1:]]
     length, slide, offset = *given, *(given[0], 0)[len(given) - 1 :]
