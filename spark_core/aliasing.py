@@ -24,6 +24,7 @@ _MOVED = {
     **{f"pyspark.sql.classic.{name}": f"spark_core.sql.{name}" for name in ("column", "dataframe", "window")},
     **dict.fromkeys(("pyspark.sql.functions.builtin", "pyspark.sql.pandas.functions"), "spark_core.sql.functions"),
     "pyspark.sql.pandas.types": "spark_core.datatypes.arrow_types",
+    "pyspark.sql.merge": "spark_core.sql.table_writers",
     "pyspark.cloudpickle": "cloudpickle",
 }
 # Modules that have no counterpart of ours, as the names that programs take from them.

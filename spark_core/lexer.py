@@ -113,6 +113,10 @@ class Tokens:
     def peek(self, ahead: int = 1) -> str:
         return self.words[self.position + ahead]
 
+    def next_of(self, word: str) -> int:
+        """The position where this word comes next, or that of the end."""
+        return next(at for at in range(self.position, len(self.words)) if self.words[at] in (word, END))
+
     def take(self) -> str:
         """The next token as it was written, or the value of a string or a quoted name."""
         if self.word is END:

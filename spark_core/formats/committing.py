@@ -70,8 +70,13 @@ class Commit:
         self.staging = os.path.join(parent, _STAGING + os.urandom(8).hex())
         os.mkdir(self.staging)
 
-    def publish(self, files: Iterable[tuple[str, str]], mode: str, marks_success: bool) -> None:
-        """`files` pair a staged path with a name in the table. "dynamic" overwrites the folders that they are in."""
+    def publish(
+        self, files: Iterable[tuple[str, str]], mode: str, marks_success: bool, replaced: Collection[str] = ()
+    ) -> None:
+        """`files` pair a staged path with a name in the table. "dynamic" overwrites the folders that they are in.
+
+        "append" leaves out the folders that are `replaced`.
+        """
         new, folders = os.path.join(self.staging, "table"), set()
         os.mkdir(new)
         for staged, name in files:
@@ -87,7 +92,7 @@ class Commit:
                 raise already_exists(self.path)
             elif mode != "ignore":
                 if mode != "overwrite":
-                    _keep(self.path, new, folders if mode == "dynamic" else ())
+                    _keep(self.path, new, folders if mode == "dynamic" else set(replaced))
                 if os.path.isdir(self.path):
                     shutil.copymode(self.path, new)
                 exchange(new, self.path)

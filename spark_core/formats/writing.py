@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -171,12 +171,13 @@ def write_files(
     options: Options,
     layout: Layout,
     run: Callable[[Relation], Query],
-) -> None:
-    """`mode` is "error", "ignore", "append" or "overwrite"."""
+    replaced: Collection[str] = (),
+) -> list[Written]:
+    """`mode` is "error", "ignore", "append" or "overwrite". An append takes away the folders that are `replaced`."""
     path = local_path(path)
     if os.path.lexists(path) and mode in ("error", "ignore"):
         if mode == "ignore":
-            return
+            return []
         raise already_exists(path)
     replacing = options.text(
         "partitionOverwriteMode", options.settings.pairs.get("spark.sql.sources.partitionOverwriteMode", "")
@@ -188,6 +189,7 @@ def write_files(
         marks_success = options.flag(
             "mapreduce.fileoutputcommitter.marksuccessfuljobs", SparkContext.getOrCreate()._settings.mark_success
         )
-        commit.publish([own[:2] for own in written], mode, marks_success)
+        commit.publish([own[:2] for own in written], mode, marks_success, replaced)
+        return written
     finally:
         commit.clean_up()

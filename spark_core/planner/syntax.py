@@ -180,6 +180,14 @@ class TableName(Query):
     place: Place = None
 
 
+class TableAsOf(Query):
+    """`option` is "versionasof" or "timestampasof"."""
+
+    table: TableName
+    option: str
+    value: Expression
+
+
 class TableCall(Query):
     call: Call
 

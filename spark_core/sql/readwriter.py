@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from spark_core.datatypes import STRING, DataType, StructField, StructType
 from spark_core.errors import AnalysisException, IllegalArgumentException
+from spark_core.planner.syntax import Analyzed
 from spark_core.rdd import RDD
 
-from .checks import check_type, listed, not_built
+from .checks import check_type, listed
 from .conf import as_text
 
 if TYPE_CHECKING:
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
 
     from .dataframe import DataFrame
     from .session import SparkSession
+    from .warehouse.definitions import Definition
 
-__all__ = ["DataFrameReader", "DataFrameWriter", "DataFrameWriterV2"]
+__all__ = ["DataFrameReader", "DataFrameWriter", "DataFrameWriterV2"]  # noqa: F822
 
 Option = str | int | float | bool | None
 Paths = str | list[str]
 Names = str | list[str] | tuple[str, ...]
+_TABLE_FORMATS = ("delta", "iceberg")
 _MODES = {
     "error": "error",
     "errorifexists": "error",
@@ -45,10 +48,14 @@ def _names(given: tuple[Any, ...]) -> list[str]:
 class _Configured:
     def __init__(self, spark: SparkSession) -> None:
         self._spark, self._options = spark, dict[str, str]()
-        self._format = spark._names.settings.pairs.get("spark.sql.sources.default", "parquet")
+        self._given_format = ""
+
+    @property
+    def _format(self) -> str:
+        return self._given_format or self._spark._names.settings.pairs.get("spark.sql.sources.default", "parquet")
 
     def format(self, source: str) -> Self:
-        self._format = source
+        self._given_format = source
         return self
 
     def option(self, key: str, value: Option) -> Self:
@@ -80,6 +87,15 @@ class _Configured:
 
         given = {"path": paths[0]} if len(paths) == 1 else {"paths": json.dumps(paths)} if paths else {}
         return registered(CaseInsensitiveDict(self._options | given))
+
+    def _table_at(self, paths: Sequence[str]) -> tuple[str, ...]:
+        """The name of a table that `load` or `save` is given. For Iceberg, a path without a slash is a name."""
+        from .names import table_name
+
+        if len(paths) != 1:
+            raise IllegalArgumentException(f"A {self._format} table has one path, and {len(paths)} were given.")
+        path, kind = os.fspath(paths[0]), self._format.lower()
+        return table_name(path) if kind == "iceberg" and "/" not in path else (kind, path)
 
     def _text_options(self) -> Options:
         from spark_core.planner.functions.records.options import Options
@@ -117,6 +133,10 @@ class DataFrameReader(_Configured):
             if isinstance(path, list | tuple)
             else [path]
         )
+        if self._format.lower() in _TABLE_FORMATS:
+            return self._spark._frame(
+                Analyzed(self._spark._names.table_with(self._table_at(paths), self._options, None))
+            )
         if source := self._python_source(list(paths)):
             from spark_core.formats.python_sources import PythonTable
 
@@ -129,7 +149,11 @@ class DataFrameReader(_Configured):
         return self._spark._scan(table)
 
     def table(self, tableName: str) -> DataFrame:
-        return self._spark.table(tableName)
+        from .names import table_name
+
+        if not self._options:
+            return self._spark.table(tableName)
+        return self._spark._frame(Analyzed(self._spark._names.table_with(table_name(tableName), self._options, None)))
 
     def _records(self, given: Any, schema: StructType | str | None, parse: str) -> DataFrame:
         """From files, or from the strings of an RDD or of a DataFrame's first column."""
@@ -254,6 +278,7 @@ class DataFrameWriter(_Configured):
         super().__init__(df.sparkSession)
         self._df, self._mode = df, "error"
         self._layout: Layout = Layout()
+        self._cluster_by: list[str] = []
 
     def mode(self, saveMode: str | None) -> Self:
         if saveMode is not None:
@@ -279,10 +304,57 @@ class DataFrameWriter(_Configured):
         self._layout = self._layout._replace(sort_by=_names((col, *cols)))
         return self
 
+    def clusterBy(self, *cols: Names) -> Self:
+        self._cluster_by = _names(cols)
+        return self
+
+    def _definition(self) -> Definition:
+        from spark_core.planner.parser.tables import Transform
+
+        from .warehouse.definitions import Definition
+
+        partition_by, buckets, bucket_by, sort_by = self._layout
+        if sort_by and not buckets:
+            raise AnalysisException(
+                "sortBy orders the rows of buckets, so it needs bucketBy.", "SORT_BY_WITHOUT_BUCKETING"
+            )
+        keys = [Transform("identity", name) for name in partition_by]
+        own = Definition(
+            provider=self._given_format, options=self._options, partition_by=keys, cluster_by=self._cluster_by
+        )
+        return own._replace(buckets=buckets, bucket_by=bucket_by, sort_by=sort_by)
+
+    def saveAsTable(
+        self,
+        name: str,
+        format: str | None = None,  # noqa: A002
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: Option,
+    ) -> None:
+        """An append matches columns by name. With the option `path`, the table is external."""
+        from .names import table_name
+        from .warehouse.saving import save_table
+
+        self._prepare(format, mode, partitionBy, options)
+        save_table(self._spark, table_name(name), self._definition(), self._df, self._mode)
+
+    def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
+        """Matches columns by position."""
+        from .names import table_name
+        from .warehouse.saving import insert
+
+        if self._layout.partition_by or self._layout.buckets:
+            raise AnalysisException(
+                "insertInto keeps the table's own partitions and buckets.", "_LEGACY_ERROR_TEMP_1309"
+            )
+        overwrites = self._mode == "overwrite" if overwrite is None else overwrite
+        insert(self._spark._names.store(table_name(tableName), None), self._df, overwrites, self._options)
+
     def _prepare(
         self, source: str | None, mode: str | None, partitions: Names | None, options: Mapping[str, Option]
     ) -> None:
-        self.format(source or self._format).mode(mode).options(**options)
+        self.format(source or self._given_format).mode(mode).options(**options)
         if partitions is not None:
             self.partitionBy(partitions)
 
@@ -299,6 +371,11 @@ class DataFrameWriter(_Configured):
         self._prepare(format, mode, partitionBy, options)
         if self._format.lower() == "noop":
             return self._df._query().discard()
+        if self._format.lower() in _TABLE_FORMATS:
+            from .warehouse.saving import save_table
+
+            parts = self._table_at([*filter(None, [path or self._options.get("path")])])
+            return save_table(self._spark, parts, self._definition(), self._df, self._mode)
         if source := self._python_source([path] if path else []):
             from spark_core.formats.python_sources import write_with
 
@@ -313,9 +390,9 @@ class DataFrameWriter(_Configured):
             raise AnalysisException("Only a table keeps its buckets. Use saveAsTable.", "_LEGACY_ERROR_TEMP_1312")
         if (path := path or self._options.get("path")) is None:
             raise IllegalArgumentException("There is no path to save to.")
-        return write_files(
-            self._df._relation, self._format, path, self._mode, self._text_options(), self._layout, self._spark._query
-        )
+        options_given = self._text_options()
+        write_files(self._df._relation, self._format, path, self._mode, options_given, self._layout, self._spark._query)
+        return self._spark._names.refresh_path(path)
 
     def csv(
         self,
@@ -367,9 +444,9 @@ class DataFrameWriter(_Configured):
         self._take("orc", locals(), "mode", "partitionBy").save(path, mode=mode, partitionBy=partitionBy)
 
 
-class DataFrameWriterV2:
-    __init__ = not_built("DataFrame.writeTo")
+def __getattr__(name: str) -> Any:
+    if name != "DataFrameWriterV2":
+        raise AttributeError(name)
+    from .table_writers import DataFrameWriterV2
 
-
-class MergeIntoWriter:
-    __init__ = not_built("DataFrame.mergeInto")
+    return DataFrameWriterV2

@@ -31,6 +31,9 @@ class Catalog(Protocol):
     def table(self, parts: tuple[str, ...], place: Place) -> Relation:
         """Its columns have their qualifier. Raises if there is none."""
 
+    def table_with(self, parts: tuple[str, ...], options: Mapping[str, str], place: Place) -> Relation:
+        """As a reader with these options finds it."""
+
     def function(self, name: str) -> Function | None:
         """One that the user has registered, or that tells of the session."""
 

@@ -45,6 +45,15 @@ def table_name(query: s.TableName, analysis: Analysis) -> Relation:
     return defined() if defined else analysis.catalog.table(parts, query.place)
 
 
+@analyzes(s.TableAsOf)
+def table_as_of(query: s.TableAsOf, analysis: Analysis) -> Relation:
+    text = constant_of(
+        s.Cast(query.value, t.STRING), Scope(analysis, ()), t.StringType, "AS OF", "INVALID_TIME_TRAVEL_SPEC"
+    )
+    assert isinstance(query.table.parts, tuple)
+    return analysis.catalog.table_with(query.table.parts, {query.option: text}, query.table.place)
+
+
 @analyzes(s.Aliased)
 def aliased(query: s.Aliased, analysis: Analysis) -> Relation:
     source = analysis.relation(query.child)

@@ -14,6 +14,10 @@ from .expressions import CLAUSES, ExpressionParser
 
 _JOIN_WORDS = ("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL")
 _NO_TABLE_ALIAS = CLAUSES | {*_JOIN_WORDS, "ON", "USING", "TABLESAMPLE", "WHEN", "SET"}
+_MOMENTS = {
+    **dict.fromkeys(("VERSION", "SYSTEM_VERSION"), "versionasof"),
+    **dict.fromkeys(("TIMESTAMP", "SYSTEM_TIME"), "timestampasof"),
+}
 _SET_OPERATORS = {"UNION": "union", "EXCEPT": "except", "MINUS": "except", "INTERSECT": "intersect"}
 
 
@@ -21,9 +25,13 @@ class QueryParser(ExpressionParser):
     def query(self) -> s.Query:
         if not self.accept("WITH"):
             return self._ordered(self._set_operation(("UNION", "EXCEPT", "MINUS")))
-        is_recursive = self.peek() not in ("AS", "(") and self.accept("RECURSIVE")
-        definitions = tuple(self.separated(self._definition))
+        is_recursive, definitions = self.definitions()
         return s.With(definitions, self.query(), is_recursive)
+
+    def definitions(self) -> tuple[bool, tuple[s.Definition, ...]]:
+        """What follows WITH, and whether it is recursive."""
+        is_recursive = self.peek() not in ("AS", "(") and self.accept("RECURSIVE")
+        return is_recursive, tuple(self.separated(self._definition))
 
     def _definition(self) -> s.Definition:
         first, name = self.position, self.name()
@@ -167,7 +175,7 @@ class QueryParser(ExpressionParser):
         while self.accept(","):
             is_lateral = self.accept("LATERAL")
             # A join after a comma takes all that is before it as its left side.
-            query = self._joined(s.Join(query, self._table(), "inner", is_lateral=is_lateral))
+            query = self._joined(s.Join(query, self.table(), "inner", is_lateral=is_lateral))
         return self._lateral_views(query)
 
     def _lateral_views(self, query: s.Query | None) -> s.Query:
@@ -182,7 +190,7 @@ class QueryParser(ExpressionParser):
         return query
 
     def _joined(self, query: s.Query | None = None) -> s.Query:
-        query = query or self._table()
+        query = query or self.table()
         while True:
             if self.accept("PIVOT"):
                 query = self._aliased(self._pivot(query))
@@ -201,12 +209,12 @@ class QueryParser(ExpressionParser):
         if kind in ("LEFT", "RIGHT", "FULL"):
             self.accept("OUTER")
         self.expect("JOIN")
-        place, is_lateral, right = self.place(first), self.accept("LATERAL"), self._table()
+        place, is_lateral, right = self.place(first), self.accept("LATERAL"), self.table()
         condition = self.expression() if not is_natural and self.accept("ON") else None
         using = self.bracketed(self.name) if not (is_natural or condition) and self.accept("USING") else None
         return s.Join(left, right, kind.lower(), condition, using, is_natural, is_lateral, place)
 
-    def _table(self) -> s.Query:
+    def table(self) -> s.Query:
         first = self.position
         query: s.Query
         if self.word == "(":
@@ -234,7 +242,17 @@ class QueryParser(ExpressionParser):
             name = self.expression()
             self.expect(")")
             return s.TableName(name, self.place(first))
-        return s.TableName(self.dotted_name(), self.place(first))
+        name = s.TableName(self.dotted_name(), self.place(first))
+        moment = self.as_of()
+        return s.TableAsOf(name, *moment) if moment else name
+
+    def as_of(self) -> tuple[str, s.Expression] | None:
+        """The reader's option that time travel stands for, and its value."""
+        ahead = self.word == "FOR"
+        if self.peek(ahead) not in _MOMENTS or (self.peek(ahead + 1), self.peek(ahead + 2)) != ("AS", "OF"):
+            return None
+        self.move_to(self.position + ahead + 3)
+        return _MOMENTS[self.peek(-3)], self.value()
 
     def _table_call(self) -> s.Call:
         first = self.position

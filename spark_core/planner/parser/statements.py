@@ -27,6 +27,7 @@ class Statement(Record):
 
 
 Rule = Callable[[QueryParser], Statement | None]
+T = TypeVar("T")
 R = TypeVar("R", bound=Rule)
 _RULES: dict[str, list[tuple[list[str], Rule]]] = {}
 # Spark's statements start with these, so one that no rule knows is not built rather than misspelled.
@@ -78,6 +79,13 @@ def read_name(parser: QueryParser) -> Named:
     return Named(parser.dotted_name(), parser.place(first))
 
 
+def read_text(parser: QueryParser, rule: Callable[[], T]) -> tuple[T, str]:
+    """What a rule reads, and how that was written."""
+    first, found = parser.position, rule()
+    place = parser.place(first)
+    return found, parser.text[place.start : place.stop]
+
+
 def read_properties(parser: QueryParser) -> dict[str, str]:
     """`(key = 'value', 'other' 'value')`."""
 
@@ -97,43 +105,49 @@ def _comment(parser: QueryParser) -> str | None:
     return parser.string() if parser.accept("COMMENT") else None
 
 
-class CreateTempView(Statement):
+class CreateView(Statement):
     name: Named
     columns: tuple[tuple[str, str | None], ...] | None  # with their comments
     query: s.Query
-    is_global: bool
-    replaces: bool
+    text: str
+    replaces: bool = False
+    is_temporary: bool = False
+    is_global: bool = False
+    if_not_exists: bool = False
+    comment: str | None = None
+    properties: dict[str, str] | None = None
 
 
 @statement("CREATE")
 def _create_view(parser: QueryParser) -> Statement | None:
-    replaces, is_global = parser.accept("OR", "REPLACE"), parser.accept("GLOBAL")
-    if not (_is_temporary(parser) and parser.accept("VIEW")):
+    replaces, is_global, is_temporary = parser.accept("OR", "REPLACE"), parser.accept("GLOBAL"), _is_temporary(parser)
+    if not parser.accept("VIEW"):
         return None
-    if parser.accept("IF", "NOT", "EXISTS"):
+    if (if_not_exists := parser.accept("IF", "NOT", "EXISTS")) and is_temporary:
         raise parser.error("A temporary view takes OR REPLACE, not IF NOT EXISTS.", "_LEGACY_ERROR_TEMP_0053")
     name = read_name(parser)
-    if "USING" in parser.words[parser.position : _first_as(parser)]:
+    if "USING" in parser.words[parser.position : parser.next_of("AS")]:
         return None
     columns = parser.bracketed(lambda: (parser.name(), _comment(parser))) if parser.word == "(" else None
-    _comment(parser)
+    comment, properties = _comment(parser), read_properties(parser) if parser.accept("TBLPROPERTIES") else None
+    parser.accept("WITH", "SCHEMA", "COMPENSATION")
     parser.expect("AS")
-    return CreateTempView(name, columns, parser.query(), is_global, replaces)
+    query, text = read_text(parser, parser.query)
+    return CreateView(name, columns, query, text, replaces, is_temporary, is_global, if_not_exists, comment, properties)
 
 
-def _first_as(parser: QueryParser) -> int:
-    return next(at for at in range(parser.position, len(parser.words)) if parser.words[at] in ("AS", END))
-
-
-class DropView(Statement):
-    name: Named
+class Drop(Statement):
+    is_view: bool
     if_exists: bool
+    name: Named
+    purges: bool = False
 
 
-@statement("DROP VIEW", "DROP TABLE")
-def _drop_view(parser: QueryParser) -> Statement:
-    if_exists = parser.accept("IF", "EXISTS")
-    return DropView(read_name(parser), if_exists)
+statement("DROP VIEW", "DROP TABLE")(
+    lambda parser: Drop(
+        parser.peek(-1) == "VIEW", parser.accept("IF", "EXISTS"), read_name(parser), parser.accept("PURGE")
+    )
+)
 
 
 class Cache(Statement):
@@ -219,8 +233,6 @@ class Describe(Statement):
 
 @statement("DESCRIBE", "DESC")
 def _describe(parser: QueryParser) -> Statement | None:
-    if parser.word in ("DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION", "HISTORY", "DETAIL") and parser.is_name(1):
-        return None
     if not parser.accept("TABLE") and (parser.accept("QUERY") or parser.at_query()):
         return Describe(parser.query())
     is_extended, name = bool(parser.accept_any(("EXTENDED", "FORMATTED"))), read_name(parser)
@@ -229,8 +241,19 @@ def _describe(parser: QueryParser) -> Statement | None:
     )
 
 
+class DescribeFunction(Statement):
+    name: Named
+
+
+@statement("DESCRIBE FUNCTION", "DESC FUNCTION")
+def _describe_function(parser: QueryParser) -> Statement:
+    parser.accept("EXTENDED")
+    return DescribeFunction(read_name(parser))
+
+
 class Show(Statement):
-    """`what` is "tables", "views", "databases", "catalogs", or "functions" after "all", "user" or "system"."""
+    """`what` is "tables", "table extended", "views", "current",
+    "databases", "catalogs", or "functions" after "all", "user" or "system"."""
 
     what: str
     database: Named | None = None
@@ -248,6 +271,8 @@ def _shows(what: str) -> Rule:
 
 for _what in ("tables", "views", "databases", "catalogs", "all functions", "user functions", "system functions"):
     statement(f"SHOW {_what.upper()}")(_shows(_what))
+statement("SHOW TABLE EXTENDED")(_shows("table extended"))
+statement("SHOW CURRENT SCHEMA", "SHOW CURRENT DATABASE", "SHOW CURRENT NAMESPACE")(lambda _: Show("current"))
 statement("SHOW SCHEMAS", "SHOW NAMESPACES")(_shows("databases"))
 statement("SHOW FUNCTIONS")(_shows("all functions"))
 
@@ -267,7 +292,7 @@ class Use(Statement):
     database: Named
 
 
-@statement("USE")
+@statement("USE", "SET CATALOG")
 def _use(parser: QueryParser) -> Statement:
     if parser.is_name(1):
         parser.accept_any(("DATABASE", "SCHEMA", "NAMESPACE", "CATALOG"))
@@ -310,18 +335,20 @@ def _set_variables(parser: QueryParser) -> Statement:
     return SetVariables(names, parser.query())
 
 
-class DropTemporary(Statement):
+class DropNamed(Statement):
     what: str  # "variable" or "function"
     name: Named
     if_exists: bool
+    is_temporary: bool
 
 
 @statement("DROP")
-def _drop_temporary(parser: QueryParser) -> Statement | None:
-    if not (_is_temporary(parser) and (what := parser.accept_any(("VARIABLE", "VAR", "FUNCTION")))):
+def _drop_named(parser: QueryParser) -> Statement | None:
+    is_temporary = _is_temporary(parser)
+    if not (what := parser.accept_any(("VARIABLE", "VAR", "FUNCTION"))):
         return None
     if_exists = parser.accept("IF", "EXISTS")
-    return DropTemporary("function" if what == "FUNCTION" else "variable", read_name(parser), if_exists)
+    return DropNamed("function" if what == "FUNCTION" else "variable", read_name(parser), if_exists, is_temporary)
 
 
 class Parameter(Record):
@@ -340,6 +367,7 @@ class CreateFunction(Statement):
     is_temporary: bool
     replaces: bool
     if_not_exists: bool
+    text: str  # of the whole statement
 
 
 @statement("CREATE")
@@ -372,4 +400,4 @@ def _create_function(parser: QueryParser) -> Statement | None:
         if parser.at_query()
         else parser.expression()
     )
-    return CreateFunction(name, parameters, scalar or result, body, is_temporary, replaces, if_not_exists)
+    return CreateFunction(name, parameters, scalar or result, body, is_temporary, replaces, if_not_exists, parser.text)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from spark_core.errors import PySparkTypeError
 from spark_core.planner import syntax as s
-from spark_core.planner.parser.statements import parse_statement
+from spark_core.planner.parser.statements import Statement, parse_statement
 
 from ..column import value_of
 from .running import Command, Parameters
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..session import SparkSession
 
 # Each declares what statements do, and imports the grammar of any that are its own.
-FAMILIES = ("views", "settings", "listing", "routines")
+FAMILIES = ("views", "settings", "listing", "routines", "databases", "tables", "describing", "rows")
 _QUERY_STARTS = ("SELECT", "VALUES", "(")
 
 
@@ -38,10 +38,20 @@ def run_sql(session: SparkSession, text: str, args: Any, keywords: dict[str, Any
         return _run(session, whole, args)
 
 
+def _load_families() -> None:
+    for family in FAMILIES:
+        import_module(f"{__name__}.{family}")
+
+
+def run_statement(session: SparkSession, statement: Statement) -> DataFrame:
+    _load_families()
+    return Command(session, {}).run(statement)
+
+
 def _run(session: SparkSession, text: str, args: Any) -> DataFrame:
-    if not text.lstrip()[:6].upper().startswith(_QUERY_STARTS):
-        for family in FAMILIES:
-            import_module(f"{__name__}.{family}")
+    start = text.lstrip()[:6].upper()
+    if not start.startswith(_QUERY_STARTS) and (not start.startswith("WITH") or "INSERT" in text.upper()):
+        _load_families()
     parsed = parse_statement(text)
     parameters = _parameters(args)
     return (

@@ -1,13 +1,15 @@
-"""SHOW, DESCRIBE and EXPLAIN."""
+"""SHOW and EXPLAIN."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spark_core.planner import syntax as s
+from spark_core.planner.analyzer.scopes import quoted
 from spark_core.planner.parser import statements as st
 
 from ..catalog import function_names, matching
+from .describing import information
 from .running import Command, runs
 
 if TYPE_CHECKING:
@@ -21,20 +23,32 @@ def _one_column(command: Command, title: str, values: list[str]) -> DataFrame:
 @runs(st.Show)
 def _show(statement: st.Show, command: Command) -> DataFrame:
     catalog, what, pattern = command.session.catalog, statement.what, statement.pattern
+    names, named = command.names, statement.database or st.Named((), None)
+    if what == "current":
+        return command.session._local(
+            [(names.catalog, names.database)], "catalog STRING NOT NULL, namespace STRING NOT NULL"
+        )
     if what == "databases":
-        return _one_column(command, "namespace", [own.name for own in catalog.listDatabases(pattern)])
+        return _one_column(command, "namespace", matching(names.located_database(named.parts)[0].databases(), pattern))
     if what == "catalogs":
         return _one_column(command, "catalog", [own.name for own in catalog.listCatalogs(pattern)])
-    named = statement.database
-    database = command.names.database_named(named.parts, named.place) if named else None
     if what.endswith("functions"):
-        names = function_names(command.names, "system" not in what, "user" not in what)
-        return _one_column(command, "function", matching(names, pattern))
-    tables = (catalog.listViews if what == "views" else catalog.listTables)(database, pattern)
-    rows = [(".".join(own.namespace or ()), own.name, own.isTemporary) for own in tables]
-    return command.session._local(
-        rows, f"namespace STRING NOT NULL, {what[:-1]}Name STRING NOT NULL, isTemporary BOOLEAN NOT NULL"
+        database = names.database_named(named.parts, named.place)[1]
+        return _one_column(
+            command, "function", function_names(names, database, pattern, "system" not in what, "user" not in what)
+        )
+    tables = (catalog.listViews if what == "views" else catalog.listTables)(quoted(named.parts) or None, pattern)
+    rows: list[tuple[Any, ...]] = [(".".join(own.namespace or ()), own.name, own.isTemporary) for own in tables]
+    schema = (
+        f"namespace STRING NOT NULL, {what.split()[0].rstrip('s')}Name STRING NOT NULL, isTemporary BOOLEAN NOT NULL"
     )
+    if what == "table extended":
+        rows = [
+            (*row, information(names, (*filter(None, [own.catalog, own.database]), own.name)))
+            for row, own in zip(rows, tables, strict=True)
+        ]
+        schema += ", information STRING NOT NULL"
+    return command.session._local(rows, schema)
 
 
 @runs(st.ShowColumns)
@@ -42,18 +56,6 @@ def _show_columns(statement: st.ShowColumns, command: Command) -> DataFrame:
     return _one_column(
         command, "col_name", command.frame(s.TableName(statement.table.parts, statement.table.place)).columns
     )
-
-
-@runs(st.Describe)
-def _describe(statement: st.Describe, command: Command) -> DataFrame:
-    subject = s.Select(statement.subject, (s.Name(statement.column),)) if statement.column else statement.subject
-    rows = [
-        (own.name, own.dataType.simpleString(), own.metadata.get("comment")) for own in command.frame(subject).schema
-    ]
-    if not statement.column:
-        return command.session._local(rows, "col_name STRING NOT NULL, data_type STRING NOT NULL, comment STRING")
-    pairs = zip(("col_name", "data_type", "comment"), [own or "NULL" for own in rows[0]], strict=True)
-    return command.session._local(pairs, "info_name STRING NOT NULL, info_value STRING NOT NULL")
 
 
 @runs(st.Explain)

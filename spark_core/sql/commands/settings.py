@@ -15,7 +15,6 @@ from spark_core.planner.terms import Literal
 from spark_core.sqlsettings import SqlSettings
 
 from ..names import session_name
-from ..warehouse import CATALOG
 from .running import Command, runs
 
 if TYPE_CHECKING:
@@ -58,8 +57,7 @@ def _set_time_zone(statement: st.SetTimeZone, command: Command) -> DataFrame:
 
 @runs(st.Use)
 def _use(statement: st.Use, command: Command) -> None:
-    if ".".join(statement.database.parts).lower() != CATALOG:
-        command.names.database = command.names.database_named(statement.database.parts, statement.database.place)
+    command.names.use(statement.database.parts, statement.database.place)
 
 
 def _values(rows: DataFrame, kinds: list[t.DataType]) -> list[Literal]:

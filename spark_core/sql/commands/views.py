@@ -1,93 +1,83 @@
-"""Statements about temporary views and caches."""
+"""Statements about views and caches."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from spark_core.datatypes import StructType
 from spark_core.errors import IllegalArgumentException
-from spark_core.errors.places import Place
 from spark_core.planner import syntax as s
-from spark_core.planner.analyzer import Relation
 from spark_core.planner.analyzer.context import mistake
-from spark_core.planner.analyzer.scopes import new_output, quoted
+from spark_core.planner.analyzer.names import own_name
+from spark_core.planner.analyzer.scopes import quoted
 from spark_core.planner.parser import statements as st
+from spark_core.planner.parser.tables import CreateSourceView
 from spark_core.storagelevel import StorageLevel
 
-from ..names import GLOBAL_DATABASE, Names, Overlay, Parts, View, single_name
-from .running import Command, Parameters, runs
+from ..names import GLOBAL_DATABASE, Names, Parts, View, single_name
+from ..warehouse import CATALOG
+from ..warehouse.definitions import VIEW, Definition
+from ..warehouse.stores import already_exists
+from ..warehouse.views import QueryView, StoredView
+from .running import Command, runs
 
 
-class _Recording(Overlay):
-    def __init__(self, names: Names) -> None:
-        super().__init__(names)
-        self.tables: dict[Parts, Relation] = {}
-
-    def table(self, parts: Parts, place: Place) -> Relation:
-        self.tables[parts] = super().table(parts, place)
-        return self.tables[parts]
+def _temporary_name(name: st.Named, is_global: bool) -> Parts:
+    return (*[GLOBAL_DATABASE] * is_global, single_name(name.parts, name.place))
 
 
-class QueryView(View):
-    """A view made in SQL. It follows the tables that it names, and keeps its first columns and settings."""
-
-    def __init__(self, parts: Parts, statement: st.CreateTempView, parameters: Parameters, names: Names) -> None:
-        self.parts, self._statement, self._parameters, self._settings = parts, statement, parameters, names.settings
-        self._is_being_read = False
-        relation, place = self._analyzed(names), statement.name.place
-        self._read = [own.name for own in relation.columns]
-        self._shown = statement.columns or tuple([(name, None) for name in self._read])
-        if len(self._shown) != len(self._read):
-            problem = "TOO_MANY_DATA_COLUMNS" if len(self._shown) < len(self._read) else "NOT_ENOUGH_DATA_COLUMNS"
-            message = f"The view names {len(self._shown)} columns, and its query has {len(self._read)}."
-            raise mistake(place, message, f"CREATE_VIEW_COLUMN_ARITY_MISMATCH.{problem}")
-        if len({name.lower() for name, _ in self._shown}) < len(self._shown):
-            raise mistake(place, "Two columns of the view have the same name.", "COLUMN_ALREADY_EXISTS")
-        if (old := names.view(parts)) and any(names.view(own) is old for own in self._tables):
-            raise self._cycle()
-        self._relation = self._named(relation)
-
-    def _cycle(self) -> Exception:
-        return mistake(self._statement.name.place, f"The view {quoted(self.parts)} reads itself.", "RECURSIVE_VIEW")
-
-    def _analyzed(self, names: Names) -> Relation:
-        recording = _Recording(names)
-        analysis = names.analysis(self._parameters).but(catalog=recording, settings=self._settings)
-        relation = analysis.relation(self._statement.query)
-        self._tables = recording.tables
-        return relation
-
-    def _named(self, relation: Relation) -> Relation:
-        columns, taken = [], dict[str, int]()
-        for name, (shown, comment) in zip(self._read, self._shown, strict=True):
-            number = taken[name.lower()] = taken.get(name.lower(), -1) + 1
-            if number >= len(matches := relation.by_name.get(name.lower(), [])):
-                self._tables = {(): relation}  # matches no table, so the next use looks again
-                message = f"The view {quoted(self.parts)} has lost its column {quoted([name])}. Create it again."
-                raise mistake(self._statement.name.place, message, "INCOMPATIBLE_VIEW_SCHEMA_CHANGE")
-            own = matches[number]
-            columns.append(new_output(shown, own.attribute, own.metadata if comment is None else {"comment": comment}))
-        return self._qualified(relation.but(columns=tuple(columns)))
-
-    def relation(self, names: Names) -> Relation:
-        if self._is_being_read:
-            raise self._cycle()
-        self._is_being_read = True
-        try:
-            if any(not parts or names.find_table(parts) is not known for parts, known in self._tables.items()):
-                self._relation = self._named(self._analyzed(names))
-        finally:
-            self._is_being_read = False
-        return self._relation
+def _stores_read(view: QueryView, names: Names) -> Iterator[Parts]:
+    for parts in view.tables:
+        if store := names.find_store(parts):
+            yield store.parts
+            yield from _stores_read(store.view(), names) if isinstance(store, StoredView) else ()
 
 
-@runs(st.CreateTempView)
-def _create_view(statement: st.CreateTempView, command: Command) -> None:
-    parts = (*[GLOBAL_DATABASE] * statement.is_global, single_name(statement.name.parts, statement.name.place))
-    command.names.add_view(QueryView(parts, statement, command.parameters, command.names), statement.replaces)
+def _check_storable(statement: st.CreateView, parts: Parts, names: Names) -> QueryView:
+    view, query, place = QueryView(parts, statement, {}, names), statement.query, statement.name.place
+    if temporary := [own for own in view.tables if names.view(own)]:
+        message = f"A stored view cannot read {quoted(temporary[0])}, which ends with the session."
+        raise mistake(place, message, "INVALID_TEMP_OBJ_REFERENCE")
+    if parts in _stores_read(view, names):
+        raise view.cycle()
+    items = query.items if isinstance(query, s.Select) and not statement.columns else ()
+    if any(isinstance(own, s.Call | s.Value) and not own_name(own) for own in items):
+        raise mistake(place, "Give each computed column of the view a name.", "CREATE_PERMANENT_VIEW_WITHOUT_ALIAS")
+    return view
 
 
-@runs(st.DropView)
-def _drop_view(statement: st.DropView, command: Command) -> None:
-    if not command.names.drop_view(statement.name.parts) and not statement.if_exists:
-        command.names.table(statement.name.parts, statement.name.place)
+@runs(st.CreateView)
+def create_view(statement: st.CreateView, command: Command) -> None:
+    names, place = command.names, statement.name.place
+    if statement.is_temporary:
+        parts = _temporary_name(statement.name, statement.is_global)
+        return names.add_view(QueryView(parts, statement, command.parameters, names), statement.replaces)
+    catalog, database, name = names.located(statement.name.parts)
+    names.check_database(catalog, database, place)
+    if catalog.name != CATALOG or names.catalog != CATALOG:
+        raise mistake(place, f"Views are made and kept in {CATALOG} alone.", "MISSING_CATALOG_ABILITY.VIEWS")
+    if (old := catalog.find(database, name)) and statement.if_not_exists:
+        return None
+    if old and not statement.replaces:
+        raise already_exists(old.parts)
+    if old and old.definition.kind != VIEW:
+        raise mistake(place, f"{quoted(old.parts)} is a table, not a view.", "EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE")
+    view = _check_storable(statement, (CATALOG, database, name), names)
+    definition = Definition(
+        VIEW, view.relation(names).schema, comment=statement.comment, properties=statement.properties or {}
+    )
+    definition = definition._replace(text=statement.text, home=names.database, read_names=view.read_names)
+    return catalog.create(database, name, definition, None, old)
+
+
+@runs(CreateSourceView)
+def _create_source_view(statement: CreateSourceView, command: Command) -> None:
+    own = Definition(**statement.clauses)
+    schema: StructType | None = own.schema if len(own.schema) else None
+    rows = command.session.read.options(**own.options).load(own.location or None, own.provider, schema)
+    command.names.add_view(
+        View(_temporary_name(statement.name, statement.is_global), rows._relation), statement.replaces
+    )
 
 
 @runs(st.Cache)

@@ -14,8 +14,9 @@ from .missing import Subset
 from .statistics import Statistics
 
 if TYPE_CHECKING:
-    from ..readwriter import DataFrameWriter, DataFrameWriterV2, MergeIntoWriter
+    from ..readwriter import DataFrameWriter
     from ..table_arg import TableArg
+    from ..table_writers import DataFrameWriterV2, MergeIntoWriter
 
 __all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]
 
@@ -68,12 +69,12 @@ class DataFrame(Statistics):
         return DataFrameWriter(self)
 
     def writeTo(self, table: str) -> DataFrameWriterV2:
-        from ..readwriter import DataFrameWriterV2
+        from ..table_writers import DataFrameWriterV2
 
         return DataFrameWriterV2(self, table)
 
     def mergeInto(self, table: str, condition: Column) -> MergeIntoWriter:
-        from ..readwriter import MergeIntoWriter
+        from ..table_writers import MergeIntoWriter
 
         return MergeIntoWriter(self, table, condition)
 

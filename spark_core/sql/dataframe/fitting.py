@@ -25,7 +25,7 @@ def _refusal(message: str, condition: str) -> AnalysisException:
     return AnalysisException(at(caller(), message), condition)
 
 
-def _can_store(source: t.DataType, target: t.DataType) -> bool:
+def can_store(source: t.DataType, target: t.DataType) -> bool:
     if isinstance(target, _TEXTS) and isinstance(source, t.AtomicType):
         return True
     return source in (target, t.NULL) or any(isinstance(source, own) and isinstance(target, own) for own in _FAMILIES)
@@ -61,7 +61,7 @@ class _Fitter:
         if isinstance(source, t.MapType) and isinstance(target, t.MapType):
             keyed = f.transform_keys(value, lambda key, _: self.value(key, source.keyType, target.keyType, name))
             return f.transform_values(keyed, lambda _, item: self.value(item, source.valueType, target.valueType, name))
-        if not _can_store(source, target):
+        if not can_store(source, target):
             message = f"`{name}` is {source.simpleString()}, which does not fit {target.simpleString()}."
             raise _refusal(message, "INVALID_COLUMN_OR_FIELD_DATA_TYPE")
         return value.cast(target)
