@@ -16,8 +16,8 @@ from spark_core.storagelevel import StorageLevel
 
 from .checks import not_built
 from .conf import as_text
-from .names import GLOBAL_DATABASE, SESSION_FUNCTIONS, Names, Parts, table_name
-from .warehouse import CATALOG
+from .names import SESSION_FUNCTIONS, Names, Parts, table_name
+from .warehouse import CATALOG, GLOBAL_DATABASE
 from .warehouse.definitions import Definition
 from .warehouse.stores import as_uri
 

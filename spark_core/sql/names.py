@@ -25,8 +25,7 @@ from spark_core.sources.paths import local_path
 from spark_core.sqlsettings import SqlSettings
 from spark_core.storagelevel import StorageLevel
 
-from .warehouse import CATALOG, DEFAULT_DATABASE
-from .warehouse import GLOBAL_DATABASE as GLOBAL_DATABASE
+from .warehouse import CATALOG, DEFAULT_DATABASE, GLOBAL_DATABASE
 from .warehouse.registry import Registry
 
 if TYPE_CHECKING:

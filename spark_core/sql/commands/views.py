@@ -14,8 +14,8 @@ from spark_core.planner.parser import statements as st
 from spark_core.planner.parser.tables import CreateSourceView
 from spark_core.storagelevel import StorageLevel
 
-from ..names import GLOBAL_DATABASE, Names, Parts, View, single_name
-from ..warehouse import CATALOG
+from ..names import Names, Parts, View, single_name
+from ..warehouse import CATALOG, GLOBAL_DATABASE
 from ..warehouse.definitions import VIEW, Definition
 from ..warehouse.stores import already_exists
 from ..warehouse.views import QueryView, StoredView

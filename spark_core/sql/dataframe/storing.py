@@ -12,7 +12,8 @@ from spark_core.sources.paths import local_path
 from spark_core.storagelevel import StorageLevel
 
 from ..checks import check_type
-from ..names import GLOBAL_DATABASE, View, view_name
+from ..names import View, view_name
+from ..warehouse import GLOBAL_DATABASE
 from .core import DataFrameCore
 from .showing import Showing
 

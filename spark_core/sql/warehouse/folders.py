@@ -37,7 +37,10 @@ class FolderStore(Store):
         if own.unlisted:
             paths = [os.path.join(own.location, folder) for folder in self.partitions({})]
             options["basepath"] = own.location
-        if own.kind != EXTERNAL or os.path.lexists(own.location):  # otherwise it may be a pattern, or remote
+        may_be_pattern = (
+            own.kind == EXTERNAL and not os.path.lexists(own.location) and _literally(own.location) != own.location
+        )
+        if not (may_be_pattern or is_remote(own.location)) and (schema or os.path.lexists(own.location)):
             paths = list(map(_literally, filter(os.path.lexists, paths)))
         return open_table(own.provider, paths, options, schema, settings)
 
