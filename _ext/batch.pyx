@@ -49,6 +49,14 @@ cdef class Indices:
         return indices
 
     @staticmethod
+    def of_array(const int64_t[::1] values):
+        cdef Indices indices = new_indices(values.shape[0])
+        cdef int64_t i
+        for i in range(indices.length):
+            indices.data[i] = values[i]
+        return indices
+
+    @staticmethod
     def zeros(int64_t length):
         cdef Indices indices = new_indices(length)
         memset(indices.data, 0, length * sizeof(Index))
@@ -69,6 +77,9 @@ cdef class Indices:
         cdef Indices first = Indices.__new__(Indices)
         first.data, first.length, first.arena = self.data, min(count, self.length), self.arena
         return first
+
+    def to_bytes(self):
+        return (<char*>self.data)[:self.length * sizeof(Index)]
 
     def to_list(self):
         return [self.data[i] for i in range(self.length)]

@@ -138,6 +138,16 @@ cdef class Marks:
             for i in range(ids.length):
                 self.seen[ids.data[i]] = True
 
+    def new_among(self, Indices ids not None):
+        """The positions of the ids that have not been seen."""
+        cdef Indices positions = new_indices(ids.length + 1)
+        cdef int64_t i
+        positions.length = 0
+        for i in range(ids.length):
+            positions.data[positions.length] = i
+            positions.length += not self.seen[ids.data[i]]
+        return positions
+
     def unmarked(self):
         cdef Indices ids = new_indices(self.count)
         cdef int64_t i

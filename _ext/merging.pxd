@@ -24,3 +24,6 @@ ctypedef struct Merge:
 cdef void merge_rows(
     Merge merge, Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length
 ) noexcept nogil
+
+# The sums of moments are -0.0 in a row. This makes states of rows that have been copied.
+cdef void become_states(Merge merge, Column* held, int64_t start, int64_t end) noexcept nogil

@@ -1,5 +1,6 @@
 """The arithmetic of SQL's aggregates. A row is a state too, so one loop folds rows and merges states."""
 
+from libc.math cimport signbit
 from libc.stdint cimport INT64_MAX
 
 from .intrinsics cimport add_overflows, prefetch
@@ -65,14 +66,14 @@ cdef inline double* cell(const Column* columns, int c, int64_t row) noexcept nog
 
 
 cdef inline void merge_moments(Column* held, int64_t at, const Column* terms, int64_t row, int width) noexcept nogil:
-    """Welford's update for one row, and Pébay's for more."""
+    """Welford's update for a row, and Pébay's for a state. They round differently, and Spark uses both."""
     cdef double a = cell(held, 0, at)[0], b = cell(terms, 0, row)[0], n = a + b
     cdef double delta = cell(terms, 1, row)[0] - cell(held, 1, at)[0], step = delta / n
     cdef double a2 = cell(held, 2, at)[0], b2 = cell(terms, 2, row)[0], a3, b3
     cell(held, 0, at)[0] = n
     cell(held, 1, at)[0] += step * b
-    cell(held, 2, at)[0] = a2 + b2 + (delta * (delta - step) if b == 1 else delta * step * a * b)
-    if width > 3 and b == 1:
+    cell(held, 2, at)[0] = a2 + b2 + (delta * (delta - step) if signbit(b2) else delta * step * a * b)
+    if width > 3 and signbit(b2):
         a2 = cell(held, 2, at)[0]
         a3 = cell(held, 3, at)[0] - 3 * step * a2 + delta * (delta * delta - step * step)
         cell(held, 3, at)[0] = a3
@@ -96,11 +97,11 @@ cdef inline void merge_comoments(Column* held, int64_t at, const Column* terms, 
     cell(held, 0, at)[0] = n
     cell(held, 1, at)[0] += dx / n * b
     cell(held, 2, at)[0] += dy / n * b
-    cdef double rest_x = x - cell(held, 1, at)[0] if b == 1 else dx / n * a * b
-    cdef double rest_y = y - cell(held, 2, at)[0] if b == 1 else dy / n * a * b
-    cell(held, 3, at)[0] += cell(terms, 3, row)[0] + dx * rest_y
-    cell(held, 4, at)[0] += cell(terms, 4, row)[0] + dx * rest_x
-    cell(held, 5, at)[0] += cell(terms, 5, row)[0] + dy * rest_y
+    cdef bint is_row = signbit(cell(terms, 5, row)[0])
+    cdef double rest_x = x - cell(held, 1, at)[0], rest_y = y - cell(held, 2, at)[0]
+    cell(held, 3, at)[0] += cell(terms, 3, row)[0] + (dx * rest_y if is_row else dx * (dy / n) * a * b)
+    cell(held, 4, at)[0] += cell(terms, 4, row)[0] + (dx * rest_x if is_row else dx * (dx / n) * a * b)
+    cell(held, 5, at)[0] += cell(terms, 5, row)[0] + (dy * rest_y if is_row else dy * (dy / n) * a * b)
 
 
 cdef void merge_rows(
@@ -130,3 +131,9 @@ cdef void merge_rows(
                 merge_moments(held, at, terms, i, merge.width)
             else:
                 merge_comoments(held, at, terms, i)
+
+
+cdef void become_states(Merge merge, Column* held, int64_t start, int64_t end) noexcept nogil:
+    cdef int64_t i
+    for i in range(start, end if merge.how in (MOMENTS, COMOMENTS) else start):
+        cell(held, 2 if merge.how == MOMENTS else 5, i)[0] += 0.0

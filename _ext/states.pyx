@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from .batch cimport Batch, Indices, wrap
 from .intrinsics cimport add_overflows, prefetch
 from .memory cimport Arena, Buffer
-from .merging cimport Merge, merge_rows
+from .merging cimport Merge, become_states, merge_rows
 from .rows cimport (
     FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, cell_size, concat_rows, copy_rows, new_column, new_rows,
     slice_rows, take_cells, zero_columns,
@@ -74,6 +74,15 @@ cdef void pick_numbers(Number* best, const Number* terms, const Index* ids, int6
         prefetch(best + ids[i + AHEAD])
         held = best[ids[i]]
         best[ids[i]] = terms[i] if wins_on >> ((terms[i] >= held) + (terms[i] > held)) & 1 else held
+
+
+cdef inline bint overwrite(View* held, const View* new) noexcept nogil:
+    """Reuses the room of a long text, or a maximum of rising texts would keep them all."""
+    if not INLINE < new.length <= held.length:
+        return False
+    held.length, held.prefix = new.length, new.prefix
+    memcpy(<char*>held.pointer, new.pointer, new.length)
+    return True
 
 
 @cython.final
@@ -221,6 +230,9 @@ cdef class States:
                 for k in range(pick.moved_count):
                     c = pick.moved[k]
                     size = cell_size(held[c].layout)
+                    if held[c].layout == VIEWS:
+                        if overwrite(<View*>held[c].data + ids[i], <View*>terms.columns[c].data + i):
+                            continue
                     memcpy(held[c].data + <int64_t>ids[i] * size, terms.columns[c].data + i * size, size)
                     self.keep(c, ids[i], terms.columns[c].items, scratch)
         return 0
@@ -241,6 +253,7 @@ cdef class States:
         cdef Arena scratch = Arena()
         cdef Buffer buffer
         cdef int c, size
+        cdef int64_t known
         cdef bint done, is_one_group = self.rows.length == count == 1
         if not (firsts.shape is terms.shape is self.shape and len(firsts) == len(terms) == ids.length):
             raise ValueError("The rows do not fit these states.")
@@ -254,8 +267,9 @@ cdef class States:
                 self.start_groups(firsts.rows, ids.data, count, scratch)
                 done = self.add(terms.rows, ids.data, count)
             if done:
-                self.rows.length = count
+                known, self.rows.length = self.rows.length, count
                 for c in range(self.merge_count):
+                    become_states(self.merges[c], self.rows.columns + self.merged[c], known, count)
                     merge_rows(
                         self.merges[c], self.rows.columns + self.merged[c], NULL if is_one_group else ids.data, 0,
                         terms.rows.columns + self.merged[c], 0, ids.length,

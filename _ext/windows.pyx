@@ -29,6 +29,14 @@ cdef class Stretches:
         self.starts = <Index*>self.arena.allocate(length * sizeof(Index))
         self.ends = <Index*>self.arena.allocate(length * sizeof(Index))
 
+    @staticmethod
+    def of(const int64_t[::1] starts, const int64_t[::1] ends):
+        cdef Stretches made = Stretches(starts.shape[0])
+        cdef int64_t i
+        for i in range(made.length):
+            made.starts[i], made.ends[i] = starts[i], ends[i]
+        return made
+
 
 def equal_runs(Batch keys not None, Stretches within=None):
     """The run of equal keys that each row is in. Runs also end where those of `within` do."""
@@ -91,6 +99,16 @@ cdef void find_edges(
         out[i] = at
 
 
+def count_before(Batch order not None, Batch keys not None, bint takes_equal, int64_t[::1] out):
+    """For each of the ascending keys, how many of the sorted rows are lower, or with `takes_equal` no higher."""
+    cdef int64_t i, at = 0
+    with nogil:
+        for i in range(keys.rows.length):
+            while at < order.rows.length and compare_rows(order.rows, at, keys.rows, i) < takes_equal:
+                at += 1
+            out[i] = at
+
+
 def frames(Stretches partitions not None, Stretches peers, Batch order not None, start, end):
     """An edge is None, an offset in rows, or a batch of keys like `order`. With `peers`, 0 is the row's peers."""
     cdef Stretches out = Stretches(partitions.length)
@@ -127,7 +145,7 @@ cdef inline void copy_state(Column* to, int64_t at, const Column* source, int64_
 def fold_frames(How how, Batch terms not None, Stretches frames not None):
     """A long sliding frame is two parts: the states of all suffixes up to a pivot, and one state from there on."""
     cdef Arena arena = Arena(), scratch = Arena()
-    cdef int64_t i, j, start, end, length = frames.length, pivot = 0, reached = 0
+    cdef int64_t i, j, start, end, length = frames.length, last = terms.rows.length, pivot = 0, reached = 0
     cdef Merge merge = Merge(how, terms.rows.width)
     cdef Rows* out = new_rows(length, merge.width, arena)
     cdef Column* suffixes = NULL
@@ -145,17 +163,17 @@ def fold_frames(How how, Batch terms not None, Stretches frames not None):
                 continue
             if not suffixes:  # the state from the pivot on comes after them, and then zeros
                 suffixes = new_rows(0, merge.width, scratch).columns
-                zero_columns(suffixes, &terms.shape.node, length + 2, scratch)
+                zero_columns(suffixes, &terms.shape.node, last + 2, scratch)
             if start >= pivot or end < reached:
                 pivot = reached = end
                 for j in range(end - 1, start - 1, -1):
                     copy_state(suffixes, j, given, j, merge.width)
                     merge_rows(merge, suffixes, NULL, j, suffixes, j + 1, j + 1 < end)
-                copy_state(suffixes, length, suffixes, length + 1, merge.width)
-            merge_rows(merge, suffixes, NULL, length, given, reached, end - reached)
+                copy_state(suffixes, last, suffixes, last + 1, merge.width)
+            merge_rows(merge, suffixes, NULL, last, given, reached, end - reached)
             reached = end
             copy_state(out.columns, i, suffixes, start, merge.width)
-            merge_rows(merge, out.columns, NULL, i, suffixes, length, 1)
+            merge_rows(merge, out.columns, NULL, i, suffixes, last, 1)
     return wrap(terms.shape, out, arena)
 
 
@@ -185,7 +203,7 @@ def best_in_frames(Batch values not None, int compared, Stretches frames not Non
     cdef int64_t i, head = 0, tail = 0, reached = 0, length = frames.length
     cdef Indices out = new_indices(length)
     cdef Arena scratch = Arena()
-    cdef Index* hopeful = <Index*>scratch.allocate(length * sizeof(Index))  # each beats all that follow it
+    cdef Index* hopeful = <Index*>scratch.allocate(values.rows.length * sizeof(Index))  # each beats all after it
     cdef Rows keys = Rows(length, compared, values.rows.columns + 1)
     cdef int order
     with nogil:
@@ -202,7 +220,7 @@ def best_in_frames(Batch values not None, int compared, Stretches frames not Non
                 reached += 1
             while head < tail and hopeful[head] < frames.starts[i]:
                 head += 1
-            out.data[i] = hopeful[head] if head < tail else length
+            out.data[i] = hopeful[head] if head < tail else values.rows.length
     return out
 
 
@@ -213,9 +231,9 @@ def join_frames(Batch lists not None, Stretches frames not None):
     cdef int64_t i, length = frames.length
     cdef Rows* rows = new_rows(length, 1, arena)
     cdef Range* out = <Range*>new_column(rows.columns, RANGES, length, arena)
-    cdef Index* before = <Index*>arena.allocate((length + 1) * sizeof(Index))
+    cdef Index* before = <Index*>arena.allocate((lists.rows.length + 1) * sizeof(Index))
     rows.columns.items, before[0] = items.rows, 0
-    for i in range(length):
+    for i in range(lists.rows.length):
         before[i + 1] = before[i] + (<Range*>lists.rows.columns.data)[i].length
     for i in range(length):
         out[i] = Range(before[frames.starts[i]], before[frames.ends[i]] - before[frames.starts[i]])

@@ -21,7 +21,7 @@ from .registry import Call
 
 
 def _lower_row(term: Apply, *values: Expression) -> Expression:
-    return where_present(values, lambda *known: Struct((n.real(1), *known, *[n.real(0)] * term.options)))
+    return where_present(values, lambda *known: Struct((n.real(1), *known, *[n.real(-0.0)] * term.options)))
 
 
 _ROW = Operation("row", _lower_row, strict=False)

@@ -55,8 +55,10 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
 
     flow.emit(pair)
     is_local = stages.stays_in_one_task(flow)
+    if is_local and not pair.shape.children[1].has_floats:  # floats are added partition by partition, as in Spark
+        flow.gather()
     if is_local or plan.sets:
-        (flow.gather() if is_local else flow).then(Precombine(fold, pair.shape))
+        flow.then(Precombine(fold, pair.shape))
     if plan.sets:
         flow.then(ExpandKeys(plan.sets, pair.shape))
     if plan.keys:
@@ -65,8 +67,8 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
         )
     else:
         if not is_local:
-            flow = Flow(stages.keep("aggregate", flow.then(Precombine(fold, pair.shape))).rows).gather()
-        flow.then(FoldAll(fold, pair.shape)).then(OneRow(pair.shape))
+            flow = Flow(stages.keep("aggregate", flow.then(Precombine(fold, pair.shape))).rows)
+        flow.gather().then(FoldAll(fold, pair.shape)).then(OneRow(pair.shape))
 
     results = dict(
         zip((*states, *lists), [own for part in fields_of(field(flow.row, 1)) for own in fields_of(part)], strict=True)
