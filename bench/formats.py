@@ -105,7 +105,9 @@ def on_polars(_engine):
         own = "ndjson" if name == "json" else name
         if action == "write":
             return getattr(table, f"sink_{own}")(path)
-        types = table.cast({pl.selectors.decimal(): pl.Float64}) if name == "json" else table  # it reads no decimal from a number
+        types = (
+            table.cast({pl.selectors.decimal(): pl.Float64}) if name == "json" else table
+        )  # it reads no decimal from a number
         given = {} if is_inferred or name == "parquet" else {"schema": types.collect_schema()}
         return getattr(pl, f"scan_{own}")(f"{path}/*", **given).max().collect(engine="streaming").row(0)[0]
 

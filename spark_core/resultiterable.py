@@ -1,7 +1,7 @@
 """The values of one key, as `groupByKey` and `cogroup` give them."""
 
-from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -19,3 +19,25 @@ class ResultIterable(Generic[T]):
 
     def __len__(self) -> int:
         return len(self.data)
+
+
+class SpilledIterable(ResultIterable[T]):
+    """A group that is too large to hold. Each iteration reads it anew, and a copy of it is an ordinary one."""
+
+    _columnar_form = ""
+
+    def __init__(self, read: Callable[[], Iterator[T]], length: int) -> None:
+        self._read, self._length = read, length
+
+    @property
+    def data(self) -> list[T]:  # type: ignore[override]
+        return list(self)
+
+    def __iter__(self) -> Iterator[T]:
+        return self._read()
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ResultIterable, (self.data,)

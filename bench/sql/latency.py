@@ -39,11 +39,19 @@ def main():
 
     def wide():
         frame = spark.createDataFrame([tuple(range(2000))] * 10, [f"c{at}" for at in range(2000)])
-        return frame.select([(F.col(name) + 1).alias(name) for name in frame.columns]).where("c7 > 0").orderBy("c9").collect()
+        return (
+            frame.select([(F.col(name) + 1).alias(name) for name in frame.columns])
+            .where("c7 > 0")
+            .orderBy("c9")
+            .collect()
+        )
 
     grouped = lambda: table.where(table.id > 1).groupBy("k").agg(F.count("*"), F.sum("x")).orderBy("k").collect()
     cases = {
-        "ten rows, from process start": (lambda: subprocess.run([sys.executable, "-c", COLD], check=True, capture_output=True), 5),
+        "ten rows, from process start": (
+            lambda: subprocess.run([sys.executable, "-c", COLD], check=True, capture_output=True),
+            5,
+        ),
         "ten rows, SQL": (lambda: spark.sql(QUERY).collect(), 200),
         "ten rows, DataFrame": (grouped, 200),
         "ten rows, join": (lambda: table.join(table.select("id", F.col("k").alias("other")), "id").collect(), 200),

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple, Protocol
 
 from spark_core._kernels.memory import limit_idle_memory
@@ -58,18 +58,25 @@ class Executor:
         limit_idle_memory(0)
 
 
+def _pipe(theirs: ExitStack, ours: ExitStack, is_read_there: bool) -> tuple[int, int]:
+    """The worker's end and the driver's."""
+    there, here = os.pipe() if is_read_there else reversed(os.pipe())
+    theirs.callback(os.close, there)
+    ours.callback(os.close, here)
+    return there, here
+
+
 class Worker:
     """A fresh interpreter, never a fork: libraries in the driver may have started threads."""
 
     def __init__(self, executor: Executor) -> None:
         import subprocess
 
-        task_read, task_write = os.pipe()
-        reply_read, reply_write = os.pipe()
-        lifeline_read, self._lifeline = os.pipe()
-        theirs = (task_read, reply_write, lifeline_read)
-        self.channel = Channel(reply_read, task_write)
-        try:
+        with ExitStack() as ours, ExitStack() as others:  # all are closed if file handles run out halfway
+            (task_read, task_write), (reply_write, reply_read), (lifeline_read, self._lifeline) = (
+                _pipe(others, ours, is_read_there) for is_read_there in (True, False, True)
+            )
+            theirs = (task_read, reply_write, lifeline_read)
             self.process = subprocess.Popen(
                 [sys.executable, "-c", _BOOT, *map(str, theirs), *map(str, sys.path), _ROOT],
                 env={"OMP_NUM_THREADS": "1", **os.environ, **executor.environment, "PYTHONHASHSEED": "0"},
@@ -78,9 +85,8 @@ class Worker:
                 pass_fds=theirs,
                 start_new_session=True,  # Ctrl-C is the driver's to act on
             )
-        finally:
-            for descriptor in theirs:
-                os.close(descriptor)
+            ours.pop_all()
+        self.channel = Channel(reply_read, task_write)
         self.channel.send(executor.settings, executor.budget, executor.scratch)
 
     def kill(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from . import Batch, BatchValues, concat, pack
+from . import Arena, Batch, BatchValues, concat, pack
 
 Chunk = Batch | Iterator[Any]
 Stream = Iterable[Chunk]
@@ -66,5 +66,17 @@ def filled(batches: Iterable[Batch], batch_rows: int) -> Iterator[Batch]:
         if rows >= batch_rows // 2 or size >= BATCH_BYTES or len(waiting) == most_waiting:
             yield concat(waiting)
             waiting, rows, size = [], 0, 0
+    if waiting:
+        yield concat(waiting)
+
+
+def in_parts(batches: Iterable[Batch], nbytes: int) -> Iterator[Batch]:
+    """Joins batches into ones of about this size, which keep nothing else alive."""
+    waiting, size, arena = list[Batch](), 0, Arena(lasting=True)
+    for batch in filter(len, batches):
+        waiting.append(batch.copy(arena))
+        if (size := size + batch.nbytes) >= nbytes:
+            part, waiting, size, arena = concat(waiting), [], 0, Arena(lasting=True)
+            yield part
     if waiting:
         yield concat(waiting)

@@ -223,6 +223,8 @@ class Combiner:
         if not self._form.add(pairs):
             self._form = _InDict(self._fold, self._scope, self.finish())
             self._form.add(pairs)
+        if isinstance(self._form, _InPlace) and len(self._form) < self._scope.batch_rows:
+            self._scope.require_room(self._form.nbytes, "The list of one key's values")
         self._new_share = (len(self._form) - known) / len(pairs)
 
     def _is_full(self) -> bool:

@@ -1,10 +1,12 @@
 """The reduce sides of `groupByKey`, `cogroup` and the joins. Each gets one piece: all the rows of some keys."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
-from spark_core._kernels.grouping import Marks, group_values, list_cuts
+from spark_core._kernels.grouping import Marks, group_values, list_cuts, positions_of
 from spark_core._kernels.joining import with_unmatched
 from spark_core.columnar import (
     Batch,
@@ -17,12 +19,13 @@ from spark_core.columnar import (
     scalar,
     struct_of,
     unify,
+    unpack,
     widen,
     zeros,
     zip_batches,
 )
-from spark_core.columnar.streams import filled
-from spark_core.resultiterable import ResultIterable
+from spark_core.columnar.streams import Chunk, filled, rows_of
+from spark_core.resultiterable import ResultIterable, SpilledIterable
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import read_all
 from spark_core.storage import Segment
@@ -56,12 +59,32 @@ class Group:
         groups = tuple(list_of(side.children[1], ResultIterable) for side in sides)
         return struct_of((sides[0].children[0], struct_of(groups) if self.as_tuple else groups[0]))
 
-    def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
+    def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Chunk]:
+        if sum(segment.nbytes for segment in piece) > scope.budget.held_bytes:
+            scope.require_worker()
+            yield self._left_in_blocks(piece, scope)
+            return
         index = KeyIndex(scope)
         sides = [_whole(_side(piece, side), scope) for side in range(self.sides)]
         ids = [index.ids(pairs.field(0)) for pairs in sides]
         groups = [group_values(p.field(1), own, len(index), ResultIterable) for p, own in zip(sides, ids, strict=True)]
         yield zip_batches([index.keys(), zip_batches(groups) if self.as_tuple else groups[0]])
+
+    def _left_in_blocks(self, piece: list[Segment], scope: Scope) -> Iterator[tuple[Any, Any]]:
+        """For a piece that is too large even though it has only a few keys."""
+        index, counts = KeyIndex(scope), [Counter[int]() for _ in range(self.sides)]
+        for side, own in enumerate(counts):
+            for batch in read_all(_side(piece, side), scope):
+                ids = index.ids(batch.field(0))
+                own.update({number: len(positions_of(ids, number)) for number in range(len(index))})
+
+        def values(side: int, number: int) -> Iterator[Any]:
+            batches = read_all(_side(piece, side), scope)
+            return rows_of(own.field(1).take(positions_of(index.ids(own.field(0), False), number)) for own in batches)
+
+        for number, key in enumerate(unpack(index.keys())):
+            groups = [SpilledIterable(partial(values, side, number), own[number]) for side, own in enumerate(counts)]
+            yield key, tuple(groups) if self.as_tuple else groups[0]
 
 
 def flatten(rows: Batch, lists: Batch, scope: Scope) -> Iterator[tuple[Batch, Batch]]:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable
 from itertools import chain, islice
+from sys import getsizeof
 from typing import Any
 
 from spark_core._kernels.interpreting import count_rows, fold_rows
@@ -21,6 +22,8 @@ from .transform import RowStep, Transform, pair_shape
 _NUMBERS = (scalar(Kind.INT), scalar(Kind.FLOAT))
 # A batch smaller than this is left to CPython, whose `sum` of floats rounds in its own way.
 _FEW_ROWS = 2048
+_ROWS_BETWEEN_CHECKS = 1024
+RESULT = "What `collect` returns"
 
 
 class Collect(Sink):
@@ -31,7 +34,22 @@ class Collect(Sink):
 
     def consume(self, stream: Stream, scope: Scope) -> Output:
         arena = Arena(lasting=True)  # a batch may keep far more alive than its own rows
-        return Output([chunk.copy(arena) if isinstance(chunk, Batch) else list(chunk) for chunk in stream])
+        parts: list[Batch | list[Any]] = []
+        size = 0
+        for chunk in stream:
+            if isinstance(chunk, Batch):
+                parts.append(chunk.copy(arena))
+                scope.require_room(size := size + chunk.nbytes, RESULT)
+                continue
+            while rows := list(islice(chunk, _ROWS_BETWEEN_CHECKS)):
+                parts.append(rows)
+                scope.require_room(size := size + len(rows) * _size_of(rows[len(rows) // 2]), RESULT)
+        return Output(parts)
+
+
+def _size_of(row: Any) -> int:
+    """A guess, which looks one level down."""
+    return getsizeof(row) + (sum(map(getsizeof, row)) if isinstance(row, tuple | list) else 0)
 
 
 class Take(Sink):

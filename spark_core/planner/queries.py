@@ -38,6 +38,7 @@ class Query:
     def rows(self) -> Rows:
         """Runs all stages but the last. The batches are structs of the relation's columns."""
         with deep_recursion:
+            self.stages.broadcast_bytes = 0
             execution = Execution(self.plan, self.stages, self.estimator)
             self.decisions, self.has_run = execution.decisions, True
             return execution.flow(self.plan, set(self.columns)).rows(self.columns)

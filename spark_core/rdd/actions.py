@@ -13,7 +13,9 @@ from operator import add, index
 from typing import Any
 
 from spark_core.columnar import Batch, unpack
+from spark_core.columnar.streams import rows_of
 from spark_core.execution.closures import Frozen
+from spark_core.execution.exchanges import Store
 from spark_core.execution.folds import Fold
 from spark_core.execution.operators import MapPartition
 from spark_core.execution.results import Collect, CombineLocally, Count, Reduce, Sum, Take, Top
@@ -25,7 +27,7 @@ from .pairs import Merge, PairOperations, fold_from
 from .rules.site import Site
 from .rules.unordering import TopOfSort
 from .shuffles import RangeSorted
-from .stages import Stage
+from .stages import Stage, read_in_turn
 
 Key = Callable[[Any], Any] | None
 
@@ -80,8 +82,8 @@ class Actions(PairOperations):
         return dict(self.collect())
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
-        """The rows, with one partition on the driver at a time."""
-        return chain.from_iterable(self._collecting([own]) for own in range(self._node.partitions))
+        """The rows, computed a partition at a time."""
+        return rows_of(read_in_turn(self.ctx, self._node, Store(), range(self._node.partitions)))
 
     def take(self, num: int) -> list[Any]:
         """The first rows. It runs one partition, and then ever more at a time until it has enough."""

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import proxy
 
+from spark_core.columnar import Batch
+from spark_core.columnar.streams import PACKED_ROWS
 from spark_core.errors import JobFailed
-from spark_core.execution.closures import Frozen
+from spark_core.execution.closures import Frozen, Ready
 from spark_core.execution.exchanges import Store
 from spark_core.execution.inputs import Stored
 from spark_core.execution.pipeline import Output, Pipeline
 from spark_core.scheduler.stages import PipelineStage
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import segments_by_partition
-from spark_core.storage import Segment
+from spark_core.storage import BlockLost, Segment
 
 from .balancing import Layout, balance, count_pieces, lay_out
 from .lineage import Leaf, Node, Planner
+
+if TYPE_CHECKING:
+    from spark_core.context import SparkContext
 
 
 class Stage(PipelineStage):
@@ -165,6 +171,20 @@ class Stage(PipelineStage):
 
     def pipeline(self, task: int) -> Pipeline:
         return self._pipelines[task]
+
+
+def read_in_turn(context: SparkContext, node: Node, sink: Store, partitions: Iterable[int]) -> Iterator[Batch]:
+    """Computes a partition at a time into blocks, which may spill, and gives the driver a batch at a time."""
+    for partition in partitions:
+        stage = Stage("iterate", node, Ready(sink), context._settings, context._slots, [partition])
+        context._run(stage)
+        try:
+            for block in [block for output in stage.results() for block in output.blocks[0]]:
+                yield from block.read(0, 1, PACKED_ROWS)
+        except BlockLost as lost:
+            raise JobFailed(
+                f"{lost} Some of its rows may have been given out, so it cannot be computed again."
+            ) from None
 
 
 class Planning(PipelineStage):

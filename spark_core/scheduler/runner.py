@@ -13,7 +13,9 @@ from spark_core.cluster.failures import TaskFailure
 from spark_core.cluster.local import Completed, Executor, Slot
 from spark_core.errors import JobCancelled, JobFailed, PySparkRuntimeError
 from spark_core.execution.pipeline import Task, TaskInfo
+from spark_core.execution.results import RESULT
 from spark_core.storage import BlockLost, Cancelled
+from spark_core.storage.workspace import too_large
 
 from .events import (
     Aborted,
@@ -216,5 +218,7 @@ class Runner:
 
     def _count_result(self, job: Job, size: int) -> None:
         self._result_bytes[job] = total = self._result_bytes.get(job, 0) + size
+        if total > self._executor.budget.whole_bytes:
+            raise too_large(RESULT, self._executor.budget)
         if 0 < (limit := self._executor.settings.max_result_size) < total:
             raise JobFailed(f"The results take {total:,} bytes, more than spark.driver.maxResultSize ({limit:,}).")

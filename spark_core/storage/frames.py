@@ -1,5 +1,6 @@
 """A block outside native memory: checksummed frames, in a scratch file or, if few, in a message."""
 
+import errno
 import os
 import weakref
 from bisect import bisect_left
@@ -13,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from spark_core._kernels.frames import from_frame, to_frame
 from spark_core.columnar import Batch, Shape
+from spark_core.errors import JobFailed
 
 
 class BlockLost(Exception):
@@ -72,8 +74,13 @@ class Frames:
         try:
             with open(path, "xb", buffering=1 << 18) as file:
                 written = cls(path, _write(file, batches, compress), compress)
-        except BaseException:
+        except BaseException as error:
             _remove(path)
+            if isinstance(error, OSError):
+                advice = (
+                    "Raise `ulimit -n`" if error.errno == errno.EMFILE else "Set spark.local.dir to a disk with room"
+                )
+                raise JobFailed(f"The scratch file {path} could not be written: {error.strerror}. {advice}.") from None
             raise
         written.own()
         return written

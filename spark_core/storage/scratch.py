@@ -1,7 +1,47 @@
 """An application's private folders under `spark.local.dir`."""
 
+import fcntl
 import os
+import re
+from contextlib import suppress
 from itertools import count
+
+_held: dict[str, int] = {}
+
+
+def _lock(folder: str) -> int:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise
+    except OSError:  # this file system has no locks, so the process id alone tells
+        pass
+    return descriptor
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+def _remove_abandoned(parent: str) -> None:
+    """The folders of this user's drivers that were killed. The lock shields those of another container."""
+    with suppress(OSError):
+        for name in os.listdir(parent):
+            if (found := re.fullmatch(r"spark-core-(\d+)-[0-9a-f]{12}", name)) and not _is_running(int(found[1])):
+                with suppress(OSError):
+                    os.close(_lock(folder := os.path.join(parent, name)))
+                    if os.lstat(folder).st_uid == os.getuid():
+                        import shutil
+
+                        shutil.rmtree(folder)
 
 
 class Scratch:
@@ -14,6 +54,8 @@ class Scratch:
         self.folders = [os.path.join(parent, name) for parent in parents]
         for folder in self.folders:
             os.makedirs(folder, mode=0o700)
+            _held[folder] = _lock(folder)
+            _remove_abandoned(os.path.dirname(folder))
         self.user_files = os.path.join(self.folders[0], "files")
 
     def new_path(self, kind: str) -> str:
@@ -28,3 +70,5 @@ class Scratch:
                 import shutil
 
                 shutil.rmtree(folder, ignore_errors=True)
+            if (descriptor := _held.pop(folder, None)) is not None:
+                os.close(descriptor)

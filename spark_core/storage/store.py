@@ -37,6 +37,11 @@ class Budget(NamedTuple):
         return self.task_bytes // 4
 
     @property
+    def whole_bytes(self) -> int:
+        """The most for what cannot be cut up or spilled, such as a result or one key's list."""
+        return max(self.total // 2, 64 << 20)
+
+    @property
     def block_bytes(self) -> int:
         """A block being written cannot spill, so it is ended at this size."""
         return min(self.task_bytes // 4, 256 << 20)

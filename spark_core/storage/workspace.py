@@ -1,5 +1,6 @@
 """What a running task has to work with."""
 
+from spark_core.errors import JobFailed
 from spark_core.settings import Settings
 
 from .store import BlockStore, Budget
@@ -17,6 +18,11 @@ class Cancelled(BaseException):
     """Nobody waits for this task any more."""
 
 
+def too_large(what: str, budget: Budget) -> Exception:
+    limit = f"more than the {budget.whole_bytes >> 20:,} MB that spark.driver.memory allows for that"
+    return JobFailed(f"{what} must be in memory all at once, and takes {limit}.", "UNABLE_TO_ACQUIRE_MEMORY")
+
+
 class Workspace:
     def __init__(self, settings: Settings, budget: Budget, store: BlockStore, in_worker: bool) -> None:
         self.settings, self.budget, self.store, self.in_worker = settings, budget, store, in_worker
@@ -32,6 +38,10 @@ class Workspace:
         """Called before anything that runs users' code, depends on the hash seed, or holds the GIL for every row."""
         if not self.in_worker:
             raise NeedsWorker
+
+    def require_room(self, nbytes: int, what: str) -> None:
+        if nbytes > self.budget.whole_bytes:
+            raise too_large(what, self.budget)
 
     def count_reruns(self, rows: int, rerun: int) -> None:
         self._compiled_rows += rows

@@ -10,19 +10,20 @@ from spark_core._kernels.grouping import Marks
 from spark_core._kernels.joining import run_starts, true_positions, with_unmatched
 from spark_core._kernels.table import KeyTable
 from spark_core.columnar import Batch, Shape, concat, struct_of, zeros, zip_batches
-from spark_core.columnar.streams import filled, slices_of
+from spark_core.columnar.streams import filled, in_parts, slices_of
 from spark_core.errors import SparkRuntimeException
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import BUCKETS, buckets_of, read_all
 from spark_core.storage import BlockWriter, Segment
 
-from ..join_table import JoinTable
+from ..join_table import JoinTable, Matches
 from ..pipeline import Output, Scope, Sink
 from .steps import Compiled, Step
 
 # Numbers index an array while it has no more slots than this, or than this many for each row.
 _CHEAP_SLOTS, _SLOTS_PER_ROW = 1 << 18, 32
 _PADDING_KINDS = ("left", "full", "any", "single")
+_ONE_MATCH_KINDS = ("semi", "anti", "any", "single")
 
 
 def too_many_rows() -> Exception:
@@ -33,6 +34,14 @@ def too_many_rows() -> Exception:
 
 def whole(segments: Iterable[Segment], shape: Shape, batch_rows: int) -> Batch:
     return concat([batch for segment in segments for batch in segment.read(batch_rows)] or [zeros(shape, 0)])
+
+
+def fits(segments: list[Segment], scope: Scope) -> bool:
+    return sum(segment.nbytes for segment in segments) <= scope.budget.held_bytes
+
+
+def _in_parts(batches: Iterable[Batch], scope: Scope) -> Iterator[Batch]:
+    return in_parts(batches, scope.budget.held_bytes // 2)
 
 
 class Held:
@@ -66,34 +75,67 @@ class Joiner:
 
     def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
         streamed, held = ([segment for segment in piece if segment.tag.side == side] for side in (0, 1))
-        return self.stream(read_all(streamed, scope), self.hold(whole(held, self.held_shape, scope.batch_rows)), scope)
+        if fits(held, scope):
+            table = self.hold(whole(held, self.held_shape, scope.batch_rows))
+            yield from self.stream(read_all(streamed, scope), table, scope)
+            return
+        yield from self.in_turns(read_all(streamed, scope), held, scope)
+        for rows in _in_parts(read_all(held, scope), scope) if self.kind == "full" else ():
+            table, marks = self.hold(rows), Marks(len(rows))
+            for batch in read_all(streamed, scope):
+                for found in self._matches(batch, table, scope):
+                    marks.mark(found.held)
+            yield from self._beside_nulls(table, marks, scope)
+
+    def _matches(self, batch: Batch, held: Held, scope: Scope) -> Iterator[Matches]:
+        values, takes_one = batch.field(1), self.kind in _ONE_MATCH_KINDS
+        only_first = takes_one and self.kind != "single" and not self._condition
+        for candidates in held.table.matches(batch.field(0), scope, values.field(0), only_first):
+            found = candidates
+            if self._condition and len(found.held):
+                pairs = zip_batches([values.field(2).take(found.streamed), held.tested.take(found.held)])
+                found = found.only(true_positions(self._condition(pairs)))
+            if takes_one and not (only_first or held.table.is_unique):
+                firsts = run_starts(found.streamed)
+                if self.kind == "single" and len(firsts) < len(found.streamed):
+                    raise too_many_rows()
+                found = found.only(firsts)
+            yield found
+
+    def _beside_nulls(self, held: Held, marks: Marks, scope: Scope) -> Iterator[Batch]:
+        if len(rest := held.outputs.take(marks.unmarked())):
+            yield from slices_of(zip_batches([zeros(self.output.children[0], len(rest)), rest]), scope.batch_rows)
 
     def stream(self, batches: Iterable[Batch], held: Held, scope: Scope) -> Iterator[Batch]:
-        kind, table = self.kind, held.table
-        marks, takes_one = Marks(held.length) if kind == "full" else None, kind in ("semi", "anti", "any", "single")
-        only_first = takes_one and kind != "single" and not self._condition
+        kind, table, marks = self.kind, held.table, Marks(held.length) if self.kind == "full" else None
         for batch in filled(batches, scope.batch_rows):
-            values = batch.field(1)
-            outputs = values.field(1)
-            for found in table.matches(batch.field(0), scope, values.field(0), only_first):
-                if self._condition and len(found.held):
-                    pairs = zip_batches([values.field(2).take(found.streamed), held.tested.take(found.held)])
-                    found = found.only(true_positions(self._condition(pairs)))  # noqa: PLW2901
-                if takes_one and not (only_first or table.is_unique):
-                    firsts = run_starts(found.streamed)
-                    if kind == "single" and len(firsts) < len(found.streamed):
-                        raise too_many_rows()
-                    found = found.only(firsts)  # noqa: PLW2901
+            outputs = batch.field(1).field(1)
+            for found in self._matches(batch, held, scope):
                 if marks:
                     marks.mark(found.held)
                 rows, others = with_unmatched(*found, held.length) if kind in _PADDING_KINDS else found[:2]
                 rows = table.unmatched(found) if kind == "anti" else rows
                 if len(rows):
-                    is_all = len(rows) == len(batch) and (takes_one or table.is_unique)
+                    is_all = len(rows) == len(batch) and (kind in _ONE_MATCH_KINDS or table.is_unique)
                     beside = zeros(held.outputs.shape, len(rows)) if kind == "anti" else held.outputs.take(others)
                     yield zip_batches([outputs if is_all else outputs.take(rows), beside])
-        if marks and len(rest := held.outputs.take(marks.unmarked())):
-            yield from slices_of(zip_batches([zeros(self.output.children[0], len(rest)), rest]), scope.batch_rows)
+        if marks:
+            yield from self._beside_nulls(held, marks, scope)
+
+    def in_turns(self, batches: Iterable[Batch], held: list[Segment], scope: Scope) -> Iterator[Batch]:
+        """For a held side that no key can cut down to size: each part of it meets each part of the other."""
+        for rows in _in_parts(batches, scope):
+            outputs, marks = rows.field(1).field(1), Marks(len(rows))
+            for table in map(self.hold, _in_parts(read_all(held, scope), scope)):
+                for found in self._matches(rows, table, scope):
+                    new = found.only(marks.new_among(found.streamed)) if self.kind in _ONE_MATCH_KINDS else found
+                    if self.kind == "single" and len(new.held) < len(found.held):
+                        raise too_many_rows()
+                    marks.mark(new.streamed)
+                    if self.kind != "anti" and len(new.held):
+                        yield zip_batches([outputs.take(new.streamed), table.outputs.take(new.held)])
+            if self.kind not in ("inner", "semi") and len(rest := outputs.take(marks.unmarked())):
+                yield from slices_of(zip_batches([rest, zeros(self.output.children[1], len(rest))]), scope.batch_rows)
 
 
 class BroadcastJoin(Step):
@@ -104,12 +146,14 @@ class BroadcastJoin(Step):
     def __init__(self, joiner: Joiner, segments: list[Segment], rows: Batch | None = None) -> None:
         self._joiner, self._segments, self.output = joiner, segments, joiner.output
         self._held = None if rows is None else joiner.hold(rows)
-        self.is_row_wise = joiner.kind != "full"
+        self.is_row_wise, self._is_whole = joiner.kind != "full", rows is not None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_held": None}
 
     def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
+        if not self._is_whole and self.is_row_wise and not fits(self._segments, scope):
+            return self._joiner.in_turns(batches, self._segments, scope)
         with self._lock:
             if self._held is None:
                 self._held = self._joiner.hold(whole(self._segments, self._joiner.held_shape, scope.batch_rows))

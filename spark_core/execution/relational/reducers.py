@@ -1,18 +1,15 @@
-"""What is done with each piece of a keyed shuffle, besides combining and joining."""
+"""What is done with each piece of a keyed shuffle, where that is not combining, joining or a window."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from spark_core._kernels import windows
 from spark_core._kernels.grouping import group_values
 from spark_core._kernels.joining import run_starts
-from spark_core._kernels.merging import How
 from spark_core._kernels.sorting import sort_order
 from spark_core._kernels.table import KeyTable
-from spark_core.columnar import Batch, Indices, Kind, Shape, concat, scalar, struct_of, zeros, zip_batches
-from spark_core.columnar.streams import slices_of
+from spark_core.columnar import Batch, Shape, concat, zip_batches
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import pieces_of, write_pairs
 from spark_core.storage import Segment
@@ -20,9 +17,10 @@ from spark_core.storage import Segment
 from ..batch_functions import GroupFunction
 from ..combining import Origin
 from ..pipeline import Scope
-from .aggregating import Merged, Picked, State
 from .joining import whole
 from .steps import Step
+
+_COPIES_OF_A_GROUP = 4
 
 
 class Regroup(Step):
@@ -40,77 +38,6 @@ class Regroup(Step):
             yield from self._reducer.reduce(piece, scope, False)
 
 
-class Nth(NamedTuple):
-    """Of the optional values that are present, counted from the end if negative."""
-
-    n: int
-
-
-class WindowFunction(NamedTuple):
-    """`what` is a state that is folded over the frame, or the name of a place.
-
-    Its input is (value, keys at the frame's start, keys at its end). An edge without keys is as in `windows.frames`.
-    """
-
-    what: State | Nth | str
-    is_rows: bool
-    start: int | None
-    end: int | None
-
-
-class WindowReducer:
-    """From (partition, (order, inputs, kept)) to (kept, results), sorted by partition and order."""
-
-    def __init__(self, functions: Sequence[WindowFunction], given: Shape) -> None:
-        self._functions, self._given = functions, given
-        _, inputs, kept = given.children[1].children
-        results = [
-            scalar(Kind.INT) if isinstance(own.what, str) else shape.children[0]
-            for own, shape in zip(functions, inputs.children, strict=True)
-        ]
-        self.output = struct_of((kept, struct_of(tuple(results))))
-
-    def functions(self) -> tuple[Any, ...]:
-        return ()
-
-    def shape(self, sides: list[Shape], settings: Settings) -> Shape:
-        return self.output
-
-    def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
-        rows = whole(piece, self._given, scope.batch_rows)
-        rows = rows.take(sort_order(zip_batches([rows.field(0), rows.field(1).field(0)]), False))
-        order, inputs, kept = map(rows.field(1).field, range(3))
-        partitions = windows.equal_runs(rows.field(0))
-        peers = windows.equal_runs(order, partitions)
-        results = []
-        for position, (what, is_rows, *offsets) in enumerate(self._functions):
-            scope.check()
-            if isinstance(what, str):
-                results.append(windows.places(what, partitions, peers))
-                continue
-            values, *keys = map(inputs.field(position).field, range(3))
-            start, end = (own if own.shape.width else offset for own, offset in zip(keys, offsets, strict=True))
-            results.append(
-                _over_frames(what, values, windows.frames(partitions, None if is_rows else peers, order, start, end))
-            )
-        return slices_of(zip_batches([kept, zip_batches(results)]), scope.batch_rows)
-
-
-def _over_frames(what: State | Nth, values: Batch, frames: windows.Stretches) -> Batch:
-    def picked(positions: Indices) -> Batch:
-        return concat([values, zeros(values.shape, 1)]).take(positions)
-
-    if isinstance(what, Merged):
-        return windows.fold_frames(How(what.how), values, frames)
-    if isinstance(what, Picked):
-        return picked(windows.best_in_frames(values, what.compared, frames, what.wins_on))
-    return (
-        picked(windows.nth_in_frames(values, frames, what.n))
-        if isinstance(what, Nth)
-        else windows.join_frames(values, frames)
-    )
-
-
 class GroupReducer:
     """Each side's rows are (key, (the key as the function sees it, row))."""
 
@@ -125,6 +52,7 @@ class GroupReducer:
 
     def reduce(self, piece: list[Segment], scope: Scope, is_whole: bool) -> Iterator[Batch]:
         scope.require_worker()
+        scope.require_room(_COPIES_OF_A_GROUP * sum(own.nbytes for own in piece), "One group, as its function gets it,")
         sides = [
             whole([own for own in piece if own.tag.side == side], shape, scope.batch_rows)
             for side, shape in enumerate(self._given)

@@ -23,7 +23,6 @@ from ..terms import (
 )
 from .constants import folded
 
-
 # A long chain of filters and new columns would otherwise rewrite every condition at every step.
 _MOST_REWRITTEN = 64
 
@@ -118,7 +117,9 @@ def _inlining(definitions: Mapping[Attribute, Term]) -> Callable[[Term], Term]:
 
 
 def _through_extend(plan: p.Extend, conditions: list[Term]) -> p.Plan:
-    if not 0 < len(conditions) <= _MOST_REWRITTEN or any(term.traits & NONDETERMINISTIC for term in plan.definitions.values()):
+    if not 0 < len(conditions) <= _MOST_REWRITTEN or any(
+        term.traits & NONDETERMINISTIC for term in plan.definitions.values()
+    ):
         return p.filtered(plan.map_children(push_filters), conditions)
     inline, pushed, kept = _inlining(plan.definitions), list[Term](), list[Term]()
     for condition in conditions:

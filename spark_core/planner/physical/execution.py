@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from spark_core.columnar import optional, struct_of
 from spark_core.datatypes.shapes import first_stored, shape_for
 from spark_core.errors import SparkRuntimeException
-from spark_core.execution.relational.joining import too_many_rows, whole
+from spark_core.execution.relational.joining import too_many_rows
 from spark_core.execution.relational.steps import MapBatches, OneRow
 from spark_core.expressions.builders import choose, field, integer
 from spark_core.expressions.functions import EQUAL, LIST_COUNT_UP, LIST_LENGTH
@@ -29,7 +29,6 @@ from .joins import join
 from .key_filters import MOST_PASSED, KeyFilter, translated
 from .scans import scan, share_passed
 from .stages import KeptRows, Stages, no_rows
-
 
 _DEEPEST_FLOW = 100
 
@@ -158,7 +157,7 @@ class Execution:
         other, single = plan.children if isinstance(plan.right, p.Single) else plan.children[::-1]
         attributes = _in_order(single.provides & p.reads_of(plan.conditions).union(needed))
         kept = self._kept("subquery", single, attributes)
-        row = whole(kept.segments, kept.shape, 1)
+        row = self.stages.read(kept)
         values: dict[Attribute, Term] = {
             own: Literal(first_stored(row.field(at), own.type), own.type) for at, own in enumerate(attributes)
         }

@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 from spark_core.execution.combining import Combine
 from spark_core.execution.exchanges import HashExchange
 from spark_core.execution.relational.aggregating import Aggregation, FoldAll, Joined, Precombine, State
-from spark_core.execution.relational.reducers import GroupReducer, Nth, WindowFunction, WindowReducer
+from spark_core.execution.relational.reducers import GroupReducer
 from spark_core.execution.relational.steps import ExpandKeys, OneRow
+from spark_core.execution.relational.windows import Nth, WindowFunction, WindowReducer
 from spark_core.expressions.builders import field
 from spark_core.expressions.functions import FLOAT_ADD
 from spark_core.expressions.sql.numbers import real

@@ -13,7 +13,7 @@ from spark_core.errors import AnalysisException
 from spark_core.execution.closures import Ready
 from spark_core.execution.inputs import Stored
 from spark_core.execution.pipeline import Pipeline, Source
-from spark_core.execution.relational.joining import BroadcastJoin, Joiner, JoinExchange, whole
+from spark_core.execution.relational.joining import BroadcastJoin, Joiner, JoinExchange
 from spark_core.execution.relational.steps import Compiled
 from spark_core.expressions.builders import field
 from spark_core.expressions.tree import TRUE, Expression, Input, ListOf, Struct
@@ -57,10 +57,12 @@ def broadcast_limit(join: p.Join, side: int, stages: Stages) -> float:
     if join.kind == "full" or (side == 0 and join.kind != "inner"):
         return -1
     if hints[side] == "broadcast":
-        return float("inf")
+        return stages.context._executor.budget.whole_bytes // 4  # past that, a shuffle is safer than the hint
     if "shuffle" in hints:
         return -1
-    return min(_MOST_BROADCAST_BYTES, stages.context._executor.budget.held_bytes) if limit is None else limit
+    budget = stages.context._executor.budget
+    room = budget.task_bytes - stages.broadcast_bytes  # all the tables of a query may be held at once
+    return min(_MOST_BROADCAST_BYTES, budget.held_bytes, room) if limit is None else min(limit, budget.whole_bytes // 4)
 
 
 def first_side(join: p.Join, filters: Sequence[Sequence[KeyFilter]], estimator: Estimator) -> int:
@@ -86,6 +88,7 @@ class _Side(NamedTuple):
 class _Join:
     def __init__(self, plan: p.Join, needed: Collection[Attribute], execution: Execution) -> None:
         self.plan, self.execution, self.stages = plan, execution, execution.stages
+        self._held_bytes = self.stages.context._executor.budget.held_bytes
         found = {own: as_key(own, plan.left.provides, plan.right.provides) for own in plan.conditions}
         keys = [key for key in found.values() if key]
         self.matches_nulls = [key[2] for key in keys]
@@ -163,7 +166,10 @@ class _Join:
 
     def broadcast(self, streamed: Flow, held: int, kept: KeptRows, rows: Batch | None) -> Flow:
         joiner = self.joiner(held, (streamed.shape, kept.shape) if held else (kept.shape, streamed.shape))
-        rows = whole(kept.segments, kept.shape, self.stages.batch_rows) if rows is None else rows
+        size = kept.stage.written_bytes
+        if rows is None and size <= max(broadcast_limit(self.plan, held, self.stages), self._held_bytes):
+            rows = self.stages.read(kept)
+        self.stages.broadcast_bytes += 0 if rows is None else size
         step = BroadcastJoin(joiner, kept.segments, rows)
         streamed.nbytes += kept.stage.written_bytes * (1 if self.matches_nulls else max(1, streamed.nbytes / 64))
         return self.finish((streamed.gather() if self.plan.kind == "full" else streamed).then(step), held, "Broadcast")
@@ -173,8 +179,8 @@ class _Join:
         first = first_side(plan, filters, self.execution.estimator)
         kept = stages.keep("join", self.open(first, filters[first]))
         size, rows = kept.stage.written_bytes, None
-        if size <= stages.context._executor.budget.held_bytes:
-            rows = whole(kept.segments, kept.shape, stages.batch_rows)
+        if size <= self._held_bytes:
+            rows = stages.read(kept)
             filters[1 - first] += self.key_filters(first, rows)
         if not kept.length and not self.sides[1 - first].keeps_unmatched:
             return self.execution.nothing([own for side in self.sides for own in side.outputs])
@@ -183,6 +189,8 @@ class _Join:
             first == 1 or plan.kind == "inner"
         )  # without keys, nothing can be shuffled
         is_tiny = plan.kind == "full" and stages.stays_in_one_task(other) and stages.is_small(Flow(kept.rows))
+        if plan.kind == "full" and not is_tiny:
+            return self.shuffle([other, Flow(kept.rows)])
         if size <= broadcast_limit(plan, first, stages) or is_forced or is_tiny:
             return self.broadcast(other, first, kept, rows)
         if not self.matches_nulls or broadcast_limit(plan, 1 - first, stages) >= 0:

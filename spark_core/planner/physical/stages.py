@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from spark_core.columnar import Shape
+from spark_core.columnar import Batch, Shape
 from spark_core.context import SparkContext
+from spark_core.errors import JobFailed
 from spark_core.execution.closures import Ready
 from spark_core.execution.inputs import Stored
 from spark_core.execution.pipeline import Sink, Source
+from spark_core.execution.relational.joining import whole
 from spark_core.execution.relational.reducers import Regroup
 from spark_core.execution.relational.steps import Keep, KeepAnyhow
 from spark_core.rdd.lineage import Definition, Leaf, Node, Planner
 from spark_core.rdd.shuffles import Kept, Shuffled
 from spark_core.rdd.stages import Stage
 from spark_core.sqlsettings import SqlSettings
-from spark_core.storage import Segment
+from spark_core.storage import BlockLost, Segment
 
 from ..lineages import Rows
 from .flow import Flow
@@ -65,6 +67,7 @@ class Stages:
     def __init__(self, context: SparkContext, settings: SqlSettings) -> None:
         self.context, self.settings = context, settings
         self.slots, self.batch_rows = context._slots, context._settings.batch_rows
+        self.broadcast_bytes, self._mended = 0, set[tuple[int, int]]()
 
     def new(self, name: str, node: Node, sink: Sink, partitions: Sequence[int] | None = None) -> Stage:
         return Stage(name, node, Ready(sink), self.context._settings, self.slots, partitions)
@@ -73,6 +76,18 @@ class Stages:
         stage = self.new(name, node, sink, partitions)
         self.context._run(stage)
         return stage
+
+    def read(self, kept: KeptRows) -> Batch:
+        """All the rows, on the driver. What has been lost is computed again."""
+        while True:
+            try:
+                return whole(kept.segments, kept.shape, self.batch_rows)
+            except BlockLost as lost:
+                if not lost.origin or lost.origin in self._mended:
+                    raise JobFailed(f"{lost} Its rows could not be computed again.") from None
+                self._mended.add(lost.origin)
+                kept.stage.forget(lost.origin[1])
+                self.context._run(kept.stage)
 
     def is_small(self, flow: Flow) -> bool:
         return flow.nbytes < _SMALL * self.batch_rows

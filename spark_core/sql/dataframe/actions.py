@@ -14,9 +14,11 @@ from spark_core.datatypes.python_values import to_rows
 from spark_core.errors import AnalysisException, PySparkImportError
 from spark_core.execution.closures import Ready
 from spark_core.execution.relational.python_rows import AsRows
+from spark_core.execution.relational.steps import Keep
 from spark_core.execution.results import Collect
 from spark_core.planner import plans as p
 from spark_core.rdd.lineage import Transformed
+from spark_core.rdd.stages import read_in_turn
 from spark_core.sources.memory import MemoryTable
 
 from ..column import call, lit
@@ -54,8 +56,10 @@ class Actions(Combining):
         return self._rows(self._query().collect())
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
-        """The rows, with one partition on the driver at a time."""
-        return (row for batches in self._partitions() for batch in batches for row in self._rows([batch]))
+        """The rows, computed a partition at a time."""
+        node = self._query().rows().node
+        batches = read_in_turn(self._session.sparkContext, node, Keep(), range(node.partitions))
+        return (row for batch in batches for row in self._rows([batch]))
 
     def count(self) -> int:
         return self.select(call("count", lit(1))).collect()[0][0]

@@ -10,7 +10,7 @@ from random_queries import make_tables, random_query
 
 from spark_core.sql import SparkSession
 
-TINY = {"spark.core.batchRows": "2", "spark.driver.memory": "16k"}
+TINY = {"spark.core.batchRows": "2", "spark.driver.memory": "8k"}
 SHUFFLING = {"spark.sql.autoBroadcastJoinThreshold": "-1"}
 SETTINGS = {
     "ordinary": ({}, {}),
