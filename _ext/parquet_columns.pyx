@@ -170,7 +170,7 @@ cdef class FlatColumn:
         scratch = Buffer() if sibling is None else sibling.pages.scratch
         self.pages = Pages(physical, size, has_levels, repair if kind == STR else None, scratch)
 
-    def open(self, int file, Footer footer not None, int64_t group, decompress):
+    def open(self, file, Footer footer not None, int64_t group, decompress):
         cdef const Stretch* stretch = footer.stretch(group, self.leaf)
         if not (0 <= stretch.start <= footer.data_size and 0 <= stretch.size <= footer.data_size - stretch.start):
             damaged("a column lies outside it")

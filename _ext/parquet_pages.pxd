@@ -42,7 +42,8 @@ cdef class Pages:
     cdef int64_t size  # of one of `Page.values`
     cdef bint has_levels, is_text
     cdef object decompress, repair
-    cdef int file
+    cdef int file  # or -1, and `fetch(offset, size, end)` gives the bytes
+    cdef object fetch
     cdef Stretch stretch
     cdef int64_t next_offset, next_row
     cdef Page dictionary
@@ -51,7 +52,7 @@ cdef class Pages:
     cdef Buffer slots, scratch
     cdef int64_t count, spare  # the pages of the window come first in `slots`, then those to reuse
 
-    cdef int open(self, int file, const Stretch* stretch, decompress) except -1
+    cdef int open(self, file, const Stretch* stretch, decompress) except -1
     cdef PyObject* page(self, int64_t position) noexcept nogil
     cdef int move_to(self, int64_t first, int64_t end) except -1 nogil
     cdef int load(self, Page page) except -1 nogil

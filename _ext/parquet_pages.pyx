@@ -185,8 +185,9 @@ cdef class Pages:
         self.is_text, self.repair = repair is not None, repair
         self.dictionary, self.known, self.slots, self.scratch = Page(), [], Buffer(), scratch
 
-    cdef int open(self, int file, const Stretch* stretch, decompress) except -1:
-        self.file, self.stretch, self.decompress = file, stretch[0], decompress
+    cdef int open(self, file, const Stretch* stretch, decompress) except -1:
+        self.file, self.fetch = -1 if callable(file) else file, file
+        self.stretch, self.decompress = stretch[0], decompress
         self.next_offset, self.next_row, self.has_dictionary = stretch.start, 0, False
         self.count, self.spare = 0, len(self.known)
         return 0
@@ -196,6 +197,13 @@ cdef class Pages:
 
     cdef int read(self, char* out, int64_t offset, int64_t size) except -1 nogil:
         cdef int64_t done
+        if self.file < 0:
+            with gil:
+                fetched = <bytes?>self.fetch(offset, size, self.stretch.start + self.stretch.size)
+                if len(fetched) != size:
+                    damaged("it ends inside a page")
+                memcpy(out, <char*>fetched, size)
+            return 0
         while size:
             done = pread(self.file, out, size, offset)
             if done > 0:

@@ -189,17 +189,25 @@ class Settings:
     record_delimiter: bytes | None
     validate_output: bool
     mark_success: bool
+    access: tuple[tuple[str, str], ...]  # what opens remote stores
 
     def __init__(self, pairs: Mapping[str, str]) -> None:
         for key, text in pairs.items():
             _check_supported(key, text)
         self.__dict__.update((setting.attribute, _value(setting, pairs)) for setting in TABLE)
+        self.__dict__["access"] = access_in(pairs)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"Settings are fixed once made; cannot set {name}")
 
     def __repr__(self) -> str:
-        return f"Settings({self.__dict__})"
+        return f"Settings({ {own.attribute: getattr(self, own.attribute) for own in TABLE} })"
+
+
+def access_in(pairs: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    """Hadoop's `fs.` settings, with or without `spark.hadoop.` before them. Later ones win."""
+    named = {key.lower().removeprefix("spark.hadoop."): value for key, value in pairs.items()}
+    return tuple(sorted([(key, value) for key, value in named.items() if key.startswith("fs.")]))
 
 
 def _check_supported(key: str, text: str) -> None:

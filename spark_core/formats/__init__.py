@@ -23,6 +23,8 @@ MODULES = {
     "binaryfile": "binary",
     "orc": "orc",
     "avro": "avro",
+    "xml": "xml",
+    "jdbc": "jdbc",
 }
 
 

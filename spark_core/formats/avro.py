@@ -16,6 +16,7 @@ from spark_core.execution.pipeline import Scope
 from spark_core.planner.analyzer import Relation
 from spark_core.planner.functions.records.options import Options
 from spark_core.sources.listing import TableFile
+from spark_core.sources.places import open_file
 
 from .characters import unreadable
 from .encoders import Encoder, compression_of
@@ -115,7 +116,7 @@ class _Rows(Reader):
 
     def read(self, file: TableFile, start: int, end: int, scope: Scope) -> Iterator[Batch]:
         scope.require_worker()
-        with open(file.path, "rb") as opened:
+        with open_file(file.path) as opened:
             blocks = _blocks(opened, file.path, self._wanted)
             names = {self._fold(own["name"]): own["name"] for own in (self._wanted or blocks.writer_schema)["fields"]}
             sources = [names.get(self._fold(name)) for name in self._schema.names]
@@ -139,7 +140,7 @@ class AvroTable(RecordTable):
     def infer_schema(self, files: Sequence[TableFile]) -> t.StructType | None:
         if not self.listed:
             return None
-        with open(self.listed[0].path, "rb") as opened:
+        with open_file(self.listed[0].path) as opened:
             kind = _type_of(self._wanted or _blocks(opened, self.listed[0].path, None).writer_schema, {})
         if not isinstance(kind, t.StructType):
             raise AnalysisException(f"{self.listed[0].path} holds {kind.simpleString()}, and not records.")

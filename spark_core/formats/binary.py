@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from spark_core import datatypes as t
 from spark_core.columnar import Batch
@@ -11,6 +10,7 @@ from spark_core.datatypes.shapes import pack_stored, zip_columns
 from spark_core.errors import AnalysisException
 from spark_core.execution.pipeline import Scope
 from spark_core.sources.listing import TableFile
+from spark_core.sources.places import open_file, shown
 
 from .records import Reader, RecordTable
 
@@ -22,8 +22,11 @@ class _Rows(Reader):
         self._names = names
 
     def read(self, file: TableFile, start: int, end: int, scope: Scope) -> Iterator[Batch]:
-        content = Path(file.path).read_bytes() if "content" in self._names else None
-        row = dict(zip(_COLUMNS, (f"file:{file.path}", file.changed_millis * 1000, file.size, content), strict=True))
+        content = None
+        if "content" in self._names:
+            with open_file(file.path) as opened:
+                content = opened.read()
+        row = dict(zip(_COLUMNS, (shown(file.path), file.changed_millis * 1000, file.size, content), strict=True))
         yield zip_columns([pack_stored([row[name]], _COLUMNS[name]) for name in self._names], 1)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from spark_core.errors import AnalysisException
+from spark_core.sources.places import Uri, entry_at
 
 _STAGING = ".spark-core-staging-"
 _EXCHANGE, _HERE = 2, -100
@@ -100,3 +101,26 @@ class Commit:
     def clean_up(self) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.staging)
+
+
+class RemoteCommit(Commit):
+    """Tasks write into a folder on this machine, from which the files are uploaded."""
+
+    def __init__(self, path: Uri) -> None:
+        import tempfile
+
+        self._uri, self.staging = path, tempfile.mkdtemp(prefix=_STAGING)
+
+    def publish(self, files: Iterable[tuple[str, str]], mode: str, marks_success: bool) -> None:
+        from spark_core.sources import remote
+
+        there, files = entry_at(self._uri), list(files)
+        if there and (mode in ("error", "errorifexists") or not there.is_folder):
+            raise already_exists(self._uri)
+        folders = tuple({os.path.dirname(name) + "/" for _, name in files}) if mode == "dynamic" else ()
+        if not (there and mode == "ignore"):
+            remote.publish(self._uri, files, lambda name: mode == "overwrite" or name.startswith(folders), marks_success)
+
+
+def commit_to(path: str) -> Commit:
+    return RemoteCommit(path) if isinstance(path, Uri) else Commit(path)

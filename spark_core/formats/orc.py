@@ -16,6 +16,7 @@ from spark_core.execution.pipeline import Scope
 from spark_core.planner.analyzer import Relation
 from spark_core.planner.functions.records.options import Options
 from spark_core.sources.listing import TableFile
+from spark_core.sources.places import Uri, open_file
 
 from .arrow_rows import columns_of
 from .encoders import ArrowEncoder, Encoder, compression_of
@@ -24,7 +25,7 @@ from .records import Reader, RecordTable
 
 def _opened(path: str) -> Any:
     try:
-        return orc.ORCFile(path)
+        return orc.ORCFile(open_file(path) if isinstance(path, Uri) else path)
     except FileNotFoundError:
         raise
     except (OSError, pa.ArrowException) as error:

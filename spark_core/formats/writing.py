@@ -26,11 +26,13 @@ from spark_core.planner.functions.records.options import Options
 from spark_core.planner.functions.registry import Call
 from spark_core.planner.queries import Query
 from spark_core.planner.terms import Attribute, Literal, SortKey, Term
+from spark_core.settings import access_in
 from spark_core.sources.listing import NULL_FOLDER
-from spark_core.sources.paths import local_path
+from spark_core.sources.paths import located
+from spark_core.sources.places import entry_at
 
 from . import format_module
-from .committing import Commit, already_exists
+from .committing import already_exists, commit_to
 from .encoders import Encoder
 
 _UNSAFE = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
@@ -174,8 +176,8 @@ def write_files(
     replaced: Collection[str] = (),
 ) -> list[Written]:
     """`mode` is "error", "ignore", "append" or "overwrite". An append takes away the folders that are `replaced`."""
-    path = local_path(path)
-    if os.path.lexists(path) and mode in ("error", "ignore"):
+    path = located(path, access_in({**options.settings.pairs, **options.pairs}))
+    if mode in ("error", "ignore") and entry_at(path):
         if mode == "ignore":
             return []
         raise already_exists(path)
@@ -183,7 +185,7 @@ def write_files(
         "partitionOverwriteMode", options.settings.pairs.get("spark.sql.sources.partitionOverwriteMode", "")
     )
     mode = "dynamic" if mode == "overwrite" and layout.partition_by and replacing.lower() == "dynamic" else mode
-    commit = Commit(path)
+    commit = commit_to(path)
     try:
         written = stage_files(relation, name, options, layout, commit.staging, run)
         marks_success = options.flag(

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol, cast
 
 from spark_core.errors import CorruptFile, PySparkNotImplementedError
+from spark_core.sources.places import open_file
 from spark_core.sources.hadoop_blocks import LZ4, SNAPPY, BlockCompressor, BlockReader
 
 if TYPE_CHECKING:
@@ -174,7 +175,7 @@ def open_input(path: str) -> BinaryIO:
         raise PySparkNotImplementedError(
             f"Cannot read {path}: spark-core does not have {_LACKING[suffix]}. It reads {', '.join(_BY_SUFFIX)}."
         )
-    file = open(path, "rb")
+    file = open_file(path)
     return _BY_SUFFIX[suffix].decompressing(file, path) if suffix in _BY_SUFFIX else file
 
 

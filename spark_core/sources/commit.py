@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from spark_core.errors import OutputExists
 from spark_core.settings import Settings
-from spark_core.sources.paths import local_path
+from spark_core.sources.paths import located
+from spark_core.sources.places import Uri, entry_at
 
 
 def _joined(parts: Iterable[str]) -> dict[str, str]:
@@ -29,17 +30,19 @@ class OutputFolder:
     """
 
     def __init__(self, path: str | os.PathLike[str], settings: Settings) -> None:
-        self.path = local_path(path)
+        self.path = located(path, settings.access)
         self._adds_to_folder = not settings.validate_output and os.path.isdir(self.path)
         self._mark_success = settings.mark_success
         # A rename cannot cross file systems, so staging is as near to the output as it can be.
         near = self.path if self._adds_to_folder else os.path.dirname(self.path)
+        if isinstance(self.path, Uri):
+            near = settings.local_dirs[0]
         self._staging = os.path.join(near, f".spark-core-staging-{os.urandom(8).hex()}")
 
     def begin(self) -> None:
-        if os.path.lexists(self.path) and not self._adds_to_folder:
+        if (os.path.lexists(self.path) or entry_at(self.path)) and not self._adds_to_folder:
             raise self._exists()
-        os.makedirs(self._staging)
+        os.makedirs(self._staging, 0o700)
 
     def attempt_path(self, partition: int, attempt_id: int, suffix: str = "") -> str:
         """The file for one attempt at one partition. The task returns this path, and `commit` takes it."""
@@ -48,6 +51,11 @@ class OutputFolder:
     def commit(self, parts: Iterable[str]) -> None:
         """Publishes these attempts' files and drops all others. Those of one partition are joined, in this order."""
         try:
+            if isinstance(self.path, Uri):
+                from .remote import publish
+
+                files = [(part, name) for name, part in _joined(parts).items()]
+                return publish(self.path, files, lambda _: False, self._mark_success)
             folder = self.path if self._adds_to_folder else os.path.join(self._staging, "output")
             os.makedirs(folder, exist_ok=True)
             for name, part in _joined(parts).items():

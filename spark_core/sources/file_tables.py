@@ -15,6 +15,7 @@ from spark_core.execution.pipeline import Source
 from spark_core.sqlsettings import SqlSettings
 
 from .listing import TableFile, flag_option, list_table
+from .places import shown
 from .predicates import Test, may_overlap
 from .tables import Bounds, Facts, Predicate, Table
 
@@ -45,7 +46,7 @@ class _Keys(dict[int, Batch]):
         from urllib.parse import quote
 
         rows = [
-            (uri := f"file:{quote(own.path, safe='/=+,@')}", uri.rpartition("/")[2], own.size, own.changed_millis * 1000)
+            (uri := quote(shown(own.path), safe="/=+,@:"), uri.rpartition("/")[2], own.size, own.changed_millis * 1000)
             for own in self._files
         ]
         return self.setdefault(column, pack_stored(rows, METADATA.dataType).present())
@@ -63,7 +64,7 @@ class FileTable(Table):
         self.options, self.settings = options, settings
         self.ignores_corrupt = self.option_or_setting("ignoreCorruptFiles", "spark.sql.files")
         self.ignores_missing = self.option_or_setting("ignoreMissingFiles", "spark.sql.files")
-        roots, listed, key_names = list_table(paths, options, settings.time_zone)
+        roots, listed, key_names = list_table(paths, options, settings)
         self.listed = [file for file in listed if file.size]
         self.label = f"{self.format} {', '.join(roots[:3])}{', ...' if len(roots) > 3 else ''}"
         self.nbytes = sum(file.size for file in self.listed)

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spark_core.errors import AnalysisException, IllegalArgumentException, PathNotFound, SparkRuntimeException
-from spark_core.settings import parse_flag
+from spark_core.settings import access_in, parse_flag
+from spark_core.sqlsettings import SqlSettings
 
-from .paths import local_path, matches, name_matches
+from .paths import located, matches, name_matches
+from .places import Entry, Uri, entries_in
 
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
@@ -33,22 +35,24 @@ def flag_option(options: Mapping[str, str], name: str, default: str = "false") -
         raise IllegalArgumentException(f"The option {name} is true or false, not {text!r}.") from None
 
 
-def list_table(paths: Sequence[str], options: Mapping[str, str], time_zone: str) -> Listing:
+def list_table(paths: Sequence[str], options: Mapping[str, str], settings: SqlSettings) -> Listing:
     """As in Spark, folders within folders are read only if they name a key, or with `recursiveFileLookup`."""
+    access = access_in({**settings.pairs, **options})
     try:
-        roots = [root for path in paths for root in matches(os.fspath(path))]
+        found = [root for path in paths for root in matches(os.fspath(path), access)]
     except PathNotFound as error:
         message = str(error).partition("] ")[2]
         raise AnalysisException(message, error.getCondition(), error.getMessageParameters()) from None
-    files = [file for root in roots for file in _files_under(root, options, time_zone)]
+    roots = [root.path for root in found]
+    files = [file for root in found for file in _files_under(root, options, settings.time_zone)]
     if flag_option(options, "recursiveFileLookup"):
         return Listing(roots, files, ())
-    bases = {root if os.path.isdir(root) else os.path.dirname(root) for root in roots}
+    bases = {root.path if root.is_folder else os.path.dirname(root.path) for root in found}
     own = [file for file in files if os.path.dirname(file.path) in bases]
     if "basepath" in options:
-        base = local_path(options["basepath"])
+        base = located(options["basepath"], access)
         for root in roots:
-            if os.path.commonpath([base, root]) != base:
+            if not f"{root}/".startswith(base.rstrip("/") + "/"):
                 raise IllegalArgumentException(f"{root} does not lie in the basePath {base}.")
         bases = {base}
     folders = {folder: _keys_of(folder, bases) for folder in {os.path.dirname(file.path) for file in files}}
@@ -59,14 +63,14 @@ def list_table(paths: Sequence[str], options: Mapping[str, str], time_zone: str)
     return Listing(roots, [file._replace(keys=tuple([v for _, v in keys])) for file, keys in keyed if keys], names)
 
 
-def _files_under(root: str, options: Mapping[str, str], time_zone: str) -> Iterator[TableFile]:
-    found = _walk(root) if os.path.isdir(root) else iter([(root, os.stat(root))])
+def _files_under(root: Entry, options: Mapping[str, str], time_zone: str) -> Iterator[TableFile]:
+    found = _walk(root.path) if root.is_folder else iter([root])
     if pattern := options.get("pathglobfilter"):
-        found = (file for file in found if name_matches(os.path.basename(file[0]), pattern))
+        found = (file for file in found if name_matches(os.path.basename(file.path), pattern))
     after, before = (_moment(options, name, time_zone) for name in ("modifiedAfter", "modifiedBefore"))
-    for path, status in found:
-        if (after is None or status.st_mtime > after) and (before is None or status.st_mtime < before):
-            yield TableFile(path, status.st_size, (), status.st_mtime_ns // 1_000_000)
+    for path, size, _, changed in found:
+        if (after is None or changed > after * 1000) and (before is None or changed < before * 1000):
+            yield TableFile(path, size, (), changed)
 
 
 def _moment(options: Mapping[str, str], name: str, time_zone: str) -> float | None:
@@ -80,15 +84,22 @@ def _moment(options: Mapping[str, str], name: str, time_zone: str) -> float | No
         raise AnalysisException(f"The option {name} is a time such as 2020-06-01T13:00:00.") from None
 
 
-def _walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        name = entry.name
-        if name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith("._COPYING_"):
-            continue
-        if entry.is_dir():
-            yield from _walk(entry.path)
-        else:
-            yield entry.path, entry.stat()
+def _is_data(name: str) -> bool:
+    return not (name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith("._COPYING_"))
+
+
+def _walk(folder: str) -> Iterator[Entry]:
+    if isinstance(folder, Uri):  # one listing, and not a request for each folder
+        from . import remote
+
+        everything = remote.entries_in(folder, is_deep=True)
+        yield from (
+            own for own in everything if not own.is_folder and all(map(_is_data, own.path[len(folder) :].split("/")))
+        )
+        return
+    for entry in entries_in(folder):
+        if _is_data(os.path.basename(entry.path)):
+            yield from _walk(entry.path) if entry.is_folder else (entry,)
 
 
 _Keys = tuple[str, list[tuple[str, str | None]]]
@@ -98,7 +109,7 @@ def _keys_of(folder: str, bases: set[str]) -> _Keys:
     """The folder above the keys, and their names and values."""
     keys: list[tuple[str, str | None]] = []
     above = folder
-    while above not in bases and above != os.sep:
+    while above not in bases and above not in (os.sep, ""):
         name, equals, value = os.path.basename(above).partition("=")
         if name and equals:
             from urllib.parse import unquote

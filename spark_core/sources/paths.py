@@ -2,13 +2,13 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spark_core.errors import PathNotFound, PySparkNotImplementedError, PySparkValueError
 from spark_core.settings import Settings
 from spark_core.sources.codecs import is_compressed
+from spark_core.sources.places import Entry, entries_in, entry_at, inside, is_remote, names_in, remote_uri
 
 # A file's last split may be this much over the split size, which avoids a sliver of a partition.
 _LAST_SPLIT_SLACK = 1.1
@@ -35,10 +35,15 @@ def local_path(path: str | os.PathLike[str]) -> str:
     return os.path.abspath(_without_scheme(os.fspath(path)))
 
 
+def located(path: str | os.PathLike[str], access: tuple[tuple[str, str], ...]) -> str:
+    """A local path, or a URI with the settings that open it."""
+    return remote_uri(os.fspath(path), access) if is_remote(path) else local_path(path)
+
+
 def _without_scheme(text: str) -> str:
     if uri := re.match(r"([A-Za-z][A-Za-z0-9+.-]*):(?://(?:localhost(?=/))?|(?=/))", text):
         if uri[1].lower() != "file":
-            raise PySparkNotImplementedError(f"Cannot use {text}: spark-core has local files only, not {uri[1]}.")
+            raise PySparkNotImplementedError(f"This path must be on this machine, and not in a {uri[1]} store.")
         if not text.startswith("/", uri.end()):
             raise PySparkValueError(f"{text} names a host. Write file:///absolute/path, or a plain path.")
         return text[uri.end() :]
@@ -57,12 +62,11 @@ def list_files(
     """
     files: list[InputFile] = []
     for item in _split_alternatives(os.fspath(pattern)):
-        for path in matches(item):
-            status = os.stat(path)
-            if stat.S_ISDIR(status.st_mode):
-                files += _folder_files(path, settings.recursive_input, skip_subfolders)
+        for entry in matches(item, settings.access):
+            if entry.is_folder:
+                files += _folder_files(entry.path, settings.recursive_input, skip_subfolders)
             else:
-                files.append(InputFile(path, status.st_size))
+                files.append(InputFile(entry.path, entry.size))
     return files
 
 
@@ -71,36 +75,41 @@ def _is_hidden(name: str) -> bool:
 
 
 def _folder_files(folder: str, recursive: bool, skip_subfolders: bool) -> Iterator[InputFile]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if _is_hidden(entry.name):
+    for entry in entries_in(folder):
+        if _is_hidden(name := os.path.basename(entry.path)):
             continue
-        if not entry.is_dir():
-            yield InputFile(entry.path, entry.stat().st_size)
+        if not entry.is_folder:
+            yield InputFile(entry.path, entry.size)
         elif recursive:
             yield from _folder_files(entry.path, recursive, skip_subfolders)
         elif not skip_subfolders:
             raise PySparkValueError(
-                f"Cannot read {folder}: it holds the folder {entry.name}. Name the files with a pattern such as "
+                f"Cannot read {folder}: it holds the folder {name}. Name the files with a pattern such as "
                 f"{folder}/*, or set spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive=true."
             )
 
 
-def matches(item: str) -> list[str]:
+def matches(item: str, access: tuple[tuple[str, str], ...]) -> list[Entry]:
     """The files and folders that one path or glob names."""
-    text = _without_scheme(item)
-    # The working folder is no part of the pattern, whatever characters its name has.
-    root = os.sep if os.path.isabs(text) else os.getcwd()
-    found = {path for choice in _expand_braces(text) for path in _glob(root, os.path.normpath(choice).split(os.sep))}
-    if visible := sorted(path for path in found if not _is_hidden(os.path.basename(path))):
+    shown = located(item, access)
+    if is_remote(item):
+        scheme, _, authority, *names = shown.split("/")
+        root: str = remote_uri(f"{scheme}//{authority}", access)
+        text = "/".join(names)
+    else:
+        text = _without_scheme(item)
+        # The working folder is no part of the pattern, whatever characters its name has.
+        root = os.sep if os.path.isabs(text) else os.getcwd()
+    found = {own for choice in _expand_braces(text) for own in _glob(root, os.path.normpath(choice).split(os.sep))}
+    if visible := sorted(own for own in found if not _is_hidden(os.path.basename(own.path))):
         return visible
-    shown = os.path.abspath(text)
     if found:
         problem = "names only hidden files: those that start with _ or . are never read"
-    elif os.path.exists(shown):
+    elif entry_at(shown):
         problem = r"was read as a pattern and matches no files. Put \ before each of * ? [ { in the name"
     else:
         problem = "matches no files" if re.search(r"[*?\[{]", text) else "does not exist"
-    raise PathNotFound(f"The input path {shown} {problem}.", "PATH_NOT_FOUND", {"path": shown})
+    raise PathNotFound(f"The input path {shown} {problem}.", "PATH_NOT_FOUND", {"path": str(shown)})
 
 
 def _braces(text: str) -> Iterator[tuple[int, str, int]]:
@@ -131,19 +140,15 @@ def _expand_braces(text: str) -> Iterator[str]:
     yield text
 
 
-def _glob(root: str, names: Sequence[str]) -> list[str]:
+def _glob(root: str, names: Sequence[str]) -> list[Entry]:
     paths = [root]
-    for name in filter(None, names):
+    for name in [own for own in names if own not in ("", ".")]:
         if re.search(r"[*?\[\\]", name):
-            paths = [
-                os.path.join(folder, match)
-                for folder in filter(os.path.isdir, paths)
-                for match in os.listdir(folder)
-                if _fits(match, name)
-            ]
+            folders = [own.path for own in map(entry_at, paths) if own and own.is_folder]
+            paths = [inside(folder, own) for folder in folders for own in names_in(folder) if _fits(own, name)]
         else:
-            paths = [os.path.normpath(os.path.join(folder, name)) for folder in paths]
-    return list(filter(os.path.exists, paths))
+            paths = [inside(folder, name) for folder in paths]
+    return list(filter(None, map(entry_at, paths)))
 
 
 def name_matches(name: str, pattern: str) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from spark_core.errors import CorruptFile, PySparkNotImplementedError, PySparkTypeError
+from spark_core.sources.places import local_copy
 from spark_core.settings import Settings
 from spark_core.sources.codecs import Codec, codec_named
 from spark_core.sources.paths import FileSplit, InputFile, plan_splits
@@ -52,7 +53,7 @@ def plan_sequence_splits(files: Sequence[InputFile], min_partitions: int, settin
 
 def read_pairs(split: FileSplit, classes: tuple[str, str] | None = None) -> Iterator[tuple[Any, Any]]:
     """The split's keys and values. With `classes`, a file of any other key and value classes is an error."""
-    with open(split.path, "rb") as file:
+    with local_copy(split.path) as file:
         if not os.fstat(file.fileno()).st_size:
             return
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

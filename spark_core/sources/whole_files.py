@@ -7,6 +7,7 @@ from spark_core.settings import Settings
 from spark_core.sources.codecs import is_compressed, open_input
 from spark_core.sources.decoding import repair_utf8, warn_not_utf8
 from spark_core.sources.paths import FileSplit, InputFile, cut_files
+from spark_core.sources.places import open_file, shown
 
 
 def read_text_files(group: Iterable[InputFile]) -> Iterator[tuple[str, str]]:
@@ -19,15 +20,15 @@ def read_text_files(group: Iterable[InputFile]) -> Iterator[tuple[str, str]]:
         except UnicodeDecodeError as error:
             warn_not_utf8(path, len(data[: error.start + 1].splitlines()))
             text = repair_utf8(data).decode()
-        yield f"file:{path}", text
+        yield shown(path), text
 
 
 def read_binary_files(group: Iterable[InputFile]) -> Iterator[tuple[str, bytes]]:
     """Each file's URI and bytes as stored, compressed or not."""
     for path, _ in group:
-        with open(path, "rb") as file:
+        with open_file(path) as file:
             data = file.read()
-        yield f"file:{path}", data
+        yield shown(path), data
 
 
 def plan_record_splits(files: Sequence[InputFile], record_length: int, settings: Settings) -> list[FileSplit]:
@@ -44,7 +45,7 @@ def plan_record_splits(files: Sequence[InputFile], record_length: int, settings:
 
 
 def read_records(split: FileSplit, record_length: int) -> Iterator[bytes]:
-    with open(split.path, "rb") as file:
+    with open_file(split.path) as file:
         file.seek(split.start)
         for _ in range(split.length // record_length):
             record = file.read(record_length)

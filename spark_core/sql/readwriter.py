@@ -148,6 +148,26 @@ class DataFrameReader(_Configured):
         )
         return self._spark._scan(table)
 
+    def jdbc(
+        self,
+        url: str,
+        table: str,
+        column: str | None = None,
+        lowerBound: int | str | None = None,
+        upperBound: int | str | None = None,
+        numPartitions: int | None = None,
+        predicates: list[str] | None = None,
+        properties: dict[str, str] | None = None,
+    ) -> DataFrame:
+        """`predicates` are conditions in the database's SQL, one for each partition."""
+        from spark_core.formats.jdbc.reading import DatabaseTable
+
+        self.options(**properties or {}).options(url=url, dbtable=table)
+        if column is not None:
+            self.options(partitionColumn=column, lowerBound=lowerBound, upperBound=upperBound, numPartitions=numPartitions)
+        conditions = predicates if predicates and column is None else ()
+        return self._spark._scan(DatabaseTable(self._text_options(), self._schema, conditions))
+
     def table(self, tableName: str) -> DataFrame:
         from .names import table_name
 
@@ -386,6 +406,10 @@ class DataFrameWriter(_Configured):
                 raise AnalysisException(message, "UNSUPPORTED_DATA_SOURCE_SAVE_MODE")
             writer = source.writer(self._df.schema, self._mode == "overwrite")
             return write_with(writer, self._df._query(), isinstance(writer, DataSourceArrowWriter))
+        if self._format.lower() == "jdbc":
+            from spark_core.formats.jdbc import save
+
+            return save(self._df._query(), self._mode, self._text_options())
         if self._layout.buckets or self._layout.sort_by:
             raise AnalysisException("Only a table keeps its buckets. Use saveAsTable.", "_LEGACY_ERROR_TEMP_1312")
         if (path := path or self._options.get("path")) is None:
@@ -393,6 +417,9 @@ class DataFrameWriter(_Configured):
         options_given = self._text_options()
         write_files(self._df._relation, self._format, path, self._mode, options_given, self._layout, self._spark._query)
         return self._spark._names.refresh_path(path)
+
+    def jdbc(self, url: str, table: str, mode: str | None = None, properties: dict[str, str] | None = None) -> None:
+        self.options(**properties or {}).save(format="jdbc", mode=mode, url=url, dbtable=table)
 
     def csv(
         self,

@@ -11,6 +11,7 @@ from spark_core.datatypes.shapes import present
 from spark_core.errors import PySparkTypeError, SparkRuntimeException
 
 from .calendars import rebased
+from ..places import Uri, open_file
 from .files import ParquetFile
 from .schema import Column
 
@@ -38,12 +39,13 @@ class ArrowFile:
         import pyarrow.parquet as pq
 
         if self._opened is None:
-            self._opened = pq.ParquetFile(self.path, coerce_int96_timestamp_unit="us", buffer_size=1 << 20)
+            source = open_file(self.path) if isinstance(self.path, Uri) else self.path
+            self._opened = pq.ParquetFile(source, coerce_int96_timestamp_unit="us", buffer_size=1 << 20)
         return self._opened.reader.iter_batches(rows, [group], list(column.leaves), use_threads=False)
 
     def close(self) -> None:
         if self._opened is not None:
-            self._opened.close()
+            self._opened.close(force=True)
 
 
 class ArrowColumn:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,48 +12,98 @@ from spark_core.datatypes import DOUBLE, FLOAT, DataType, DecimalType, StructFie
 from spark_core.errors import CorruptFile, PathNotFound, PySparkException, SparkRuntimeException
 from spark_core.sqlsettings import SqlSettings
 
+from ..places import Uri
 from .schema import Column, columns_of, reading_factor
 
 _MAGIC = b"PAR1"
 _TAIL_BYTES = 8192  # enough for most small files' footers
+_READ_AHEAD_BYTES = 4 << 20
 Limits = tuple[Any, Any] | None
 
 
+class Opened:
+    """A file that is read by offsets."""
+
+    def __init__(self, path: str) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+
+    def size(self) -> int:
+        return os.fstat(self._descriptor).st_size
+
+    def read(self, start: int, size: int) -> bytes:
+        return os.pread(self._descriptor, size, start)
+
+    def for_column(self) -> int | Callable[[int, int, int], bytes]:
+        """What the page decoder reads one column from."""
+        return self._descriptor
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+class _OpenedRemote(Opened):
+    def __init__(self, path: Uri) -> None:
+        from ..remote import open_file
+
+        self._file = open_file(path, buffer_bytes=1)
+
+    def size(self) -> int:
+        return self._file.seek(0, os.SEEK_END)
+
+    def read(self, start: int, size: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(size)
+
+    def for_column(self) -> Callable[[int, int, int], bytes]:
+        first, held = 0, b""
+
+        def fetch(start: int, size: int, end: int) -> bytes:
+            nonlocal first, held
+            if not first <= start <= first + len(held) - size:
+                first, held = start, self.read(start, max(size, min(_READ_AHEAD_BYTES, end - start)))
+            return held[start - first : start - first + size]
+
+        return fetch
+
+    def close(self) -> None:
+        self._file.close()
+
+
 @contextmanager
-def reading(path: str) -> Iterator[int]:
-    """The open file's descriptor. Errors that arise meanwhile name the file."""
+def reading(path: str) -> Iterator[Opened]:
+    """Errors that arise meanwhile name the file."""
     try:
-        descriptor = os.open(path, os.O_RDONLY)
+        opened = _OpenedRemote(path) if isinstance(path, Uri) else Opened(path)
     except FileNotFoundError:
         raise PathNotFound(
             f"{path} is gone since its table was listed. Read the table again.", "FAILED_READ_FILE.FILE_NOT_EXIST"
         ) from None
     try:
-        yield descriptor
+        yield opened
     except Damaged as error:
         raise CorruptFile(f"Cannot read {path} as Parquet: {error}.", "FAILED_READ_FILE.NO_HINT") from None
     finally:
-        os.close(descriptor)
+        opened.close()
 
 
-def _read_footer(descriptor: int) -> Footer:
-    size = os.fstat(descriptor).st_size
-    tail = os.pread(descriptor, _TAIL_BYTES, max(0, size - _TAIL_BYTES))
+def _read_footer(opened: Opened) -> Footer:
+    size = opened.size()
+    tail = opened.read(max(0, size - _TAIL_BYTES), _TAIL_BYTES)
     if tail.endswith(b"PARE"):
         raise Damaged("it is encrypted, which spark-core cannot read")
     length = int.from_bytes(tail[-8:-4], "little")
     if not tail.endswith(_MAGIC) or length > size - 12:
         raise Damaged("it does not end as a Parquet file does, so it is cut short or in another format")
     start = size - 8 - length
-    return Footer(tail[-8 - length : -8] if length + 8 <= len(tail) else os.pread(descriptor, length, start), start)
+    return Footer(tail[-8 - length : -8] if length + 8 <= len(tail) else opened.read(start, length), start)
 
 
 class ParquetFile:
     def __init__(self, path: str, settings: SqlSettings, layouts: dict[bytes, list[Column]]) -> None:
         """`layouts` holds the schemas seen so far, since a table's files mostly have one."""
         self.path = path
-        with reading(path) as descriptor:
-            self.footer = footer = _read_footer(descriptor)
+        with reading(path) as opened:
+            self.footer = footer = _read_footer(opened)
             if footer.schema_bytes not in layouts:
                 binary_is_text = settings.pairs.get("spark.sql.parquet.binaryAsString", "").lower() == "true"
                 layouts[footer.schema_bytes] = columns_of(footer.elements, binary_is_text)
@@ -101,12 +151,12 @@ class ParquetFile:
             return limits
         return [own and (_stored(own[0], column, factor), _stored(own[1], column, factor)) for own in limits]
 
-    def page_limits(self, descriptor: int, group: int, column: Column, kind: DataType) -> list[tuple[int, Limits]]:
+    def page_limits(self, opened: Opened, group: int, column: Column, kind: DataType) -> list[tuple[int, Limits]]:
         """The first row and the limits of each page, or nothing without a page index. Nulls alone have no limits."""
         places = self.footer.page_index(group, column.leaves.start)
         if column.leaf is None or not places or (factor := reading_factor(column, kind)) is None:
             return []
-        index, locations = (read_record(os.pread(descriptor, size, start)) for start, size in places)
+        index, locations = (read_record(opened.read(start, size)) for start, size in places)
         pages: list[tuple[int, Limits]] = []
         try:
             for location, nulls_alone, *ends in zip(locations[1], index[1], index[2], index[3], strict=True):

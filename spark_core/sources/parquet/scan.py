@@ -19,7 +19,7 @@ from ..decoding import repair_utf8
 from ..predicates import Test
 from .codecs import decompressor, needs_pyarrow
 from .columns import ArrowColumn, ArrowFile, Reader, Rebased, Repeated
-from .files import ParquetFile, reading
+from .files import Opened, ParquetFile, reading
 from .schema import Column
 
 # A batch's columns share one huge page. Smaller batches gain less from the cache than they lose to Python.
@@ -137,10 +137,10 @@ class _Task:
 
     def read_file(self, stretches: list[Stretch]) -> Iterator[Batch]:
         source = stretches[0].source
-        with reading(source.file.path) as descriptor, closing(ArrowFile(source.file)) as arrow:
+        with reading(source.file.path) as opened, closing(ArrowFile(source.file)) as arrow:
             for group, own in groupby(stretches, lambda stretch: stretch.group):
                 spans = [(stretch.start, stretch.end) for stretch in own]
-                self.readers = {c: self.open(source, descriptor, arrow, group, c) for c in source.columns}
+                self.readers = {c: self.open(source, opened, arrow, group, c) for c in source.columns}
                 for trial in self.trials:
                     trial.dictionary_flags = None
                 left = sum([end - start for start, end in spans])
@@ -152,7 +152,7 @@ class _Task:
                         for piece in _even_pieces(0, len(selection), self.batch_rows):
                             yield self.read(self.scan.columns, selection.slice(*piece))
 
-    def open(self, source: Input, descriptor: int, arrow: ArrowFile, group: int, position: int) -> Reader:
+    def open(self, source: Input, opened: Opened, arrow: ArrowFile, group: int, position: int) -> Reader:
         (kind, shape), column, file = self.scan.fields[position], source.columns[position], source.file
         if not isinstance(column, Column) or kind is NULL:
             return Repeated(column if isinstance(column, Batch) else zeros(shape, 1))
@@ -166,7 +166,7 @@ class _Task:
                 factor, sibling = file.factor(column, kind), next(iter(self.flat.values()), None)
                 self.flat[key] = FlatColumn(column.leaves.start, *column.leaf[:4], factor, shape, repair_utf8, sibling)
             reader = self.flat[key]
-            reader.open(descriptor, file.footer, group, decompressor(codec))
+            reader.open(opened.for_column(), file.footer, group, decompressor(codec))
         zone = source.old_calendar.get(position)
         return Rebased(reader, kind, zone, file.path) if zone else reader
 

@@ -123,8 +123,8 @@ class ParquetTable(FileTable):
         if distinct < 0:
             reader = FlatColumn(column.leaves.start, *column.leaf[:4], 1, optional(scalar(Kind.INT)), repair_utf8)
             try:
-                with reading(file.path) as descriptor:
-                    reader.open(descriptor, file.footer, 0, None)
+                with reading(file.path) as opened:
+                    reader.open(opened.for_column(), file.footer, 0, None)
                     distinct = reader.dictionary_size(Selection(rows - 1, rows))
             except (CorruptFile, PathNotFound):  # a scan that needs the column will say so
                 return None
@@ -209,8 +209,8 @@ class _Pruning:
         return isinstance(low, bytes) or high - low <= (1 - _SMALLEST_CUT) * (greatest - least)
 
     def by_pages(self, spans: list[tuple[int, int]], file: ParquetFile, group: int, column: Column) -> Any:
-        with reading(file.path) as descriptor:
-            pages = file.page_limits(descriptor, group, column, self.kind)
+        with reading(file.path) as opened:
+            pages = file.page_limits(opened, group, column, self.kind)
         if all(self.admits(limits) for _, limits in pages):
             self.misses += 1
             return spans
