@@ -53,7 +53,7 @@ def make_inputs():
             b"".join([header, *lines[20 * number : 20 * number + 20]])
         )
     table = start_spark("spark-core").read.parquet(str(FOLDER / "parquet"))
-    for name in ("orc", "avro"):
+    for name in ("orc", "xml", "avro"):
         table.write.save(str(FOLDER / name), name, "overwrite", **OPTIONS.get(name, {}))
     (FOLDER / "complete").touch()
 

@@ -119,7 +119,9 @@ class RemoteCommit(Commit):
             raise already_exists(self._uri)
         folders = tuple({os.path.dirname(name) + "/" for _, name in files}) if mode == "dynamic" else ()
         if not (there and mode == "ignore"):
-            remote.publish(self._uri, files, lambda name: mode == "overwrite" or name.startswith(folders), marks_success)
+            remote.publish(
+                self._uri, files, lambda name: mode == "overwrite" or name.startswith(folders), marks_success
+            )
 
 
 def commit_to(path: str) -> Commit:

@@ -48,10 +48,11 @@ def compression_of(options: Options, setting: str, default: str, known: Sequence
 
 
 class LineEncoder(Encoder):
-    def __init__(self, line: Term, suffix: str, options: Options, header: str | None = None) -> None:
+    def __init__(self, line: Term, suffix: str, options: Options, header: str | None = None, footer: str = "") -> None:
         by_name = {own.class_name.rpartition(".")[2].lower().removesuffix("codec"): own for own in CODECS}
         self._codec = by_name.get(compression_of(options, "", "none", ["none", *by_name]))
         self.terms, self.suffix = [line], suffix + (self._codec.suffix if self._codec else "")
+        self._footer = footer
         self._header, self._ending, self._encoding = header, options.text("lineSep", "\n"), Characters(options).encoding
 
     def _pieces(self, batches: Iterator[Batch]) -> Iterator[bytes]:
@@ -60,6 +61,7 @@ class LineEncoder(Encoder):
         for lines in (present(batch.field(0)) for batch in batches):
             is_plain = self._ending == "\n" and self._encoding == "utf-8"
             yield join_lines(lines) if is_plain else encode(self._ending.join([*unpack(lines), ""]))
+        yield encode(self._footer + self._ending) if self._footer else b""
 
     def write(self, file: BinaryIO, batches: Iterator[Batch], scope: Scope) -> None:
         compressor = self._codec.new_compressor() if self._codec else None

@@ -1,4 +1,4 @@
-"""CSV and JSON whose records are the rows of an RDD or a DataFrame."""
+"""CSV, JSON and XML whose records are the rows of an RDD or a DataFrame."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class _Parse(BatchFunction):
         return (self._convert(batch, (), None, scope) for batch in self._records(batches))
 
 
-def _parsed(texts: Relation, schema: t.StructType, function: _Parse) -> Relation:
+def _parsed(texts: Relation, schema: t.StructType, function: BatchFunction) -> Relation:
     columns = attributes_of(schema)
     return Relation.of(p.MapBatches(texts.plan, function, tuple(texts.attributes), columns), columns, schema)
 
@@ -84,3 +84,13 @@ def csv_relation(
         )
     positions, convert = csv.conversion(schema := schema.toNullable(), schema, options)
     return _parsed(texts, schema, _Parse("csv", partial(_csv_records, dialect, positions), convert))
+
+
+def xml_relation(
+    texts: Relation, schema: t.StructType | None, options: Options, run: Callable[[Relation], Query]
+) -> Relation:
+    from . import xml
+
+    if schema is None:
+        schema = xml.schema_of(survey(run(texts).rows().node, partial(xml.summarize_texts, options)), options)
+    return _parsed(texts, schema.toNullable(), xml.Parse(options, schema.toNullable()))

@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol, cast
 
 from spark_core.errors import CorruptFile, PySparkNotImplementedError
-from spark_core.sources.places import open_file
 from spark_core.sources.hadoop_blocks import LZ4, SNAPPY, BlockCompressor, BlockReader
+from spark_core.sources.places import open_file
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer

@@ -142,7 +142,9 @@ def _remove(folder: Uri, name: str) -> None:
         system.delete_file(f"{path}/{name}")
 
 
-def publish(folder: Uri, files: Sequence[tuple[str, str]], replaces: Callable[[str], bool], marks_success: bool) -> None:
+def publish(
+    folder: Uri, files: Sequence[tuple[str, str]], replaces: Callable[[str], bool], marks_success: bool
+) -> None:
     """Uploads local files under names that the folder does not have, and removes the old ones that they replace."""
     before, write = _listed(folder, True), os.urandom(8).hex()
     if taken := [name for _, name in files if name in before]:

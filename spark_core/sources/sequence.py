@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from spark_core.errors import CorruptFile, PySparkNotImplementedError, PySparkTypeError
-from spark_core.sources.places import local_copy
 from spark_core.settings import Settings
 from spark_core.sources.codecs import Codec, codec_named
 from spark_core.sources.paths import FileSplit, InputFile, plan_splits
+from spark_core.sources.places import local_copy
 from spark_core.sources.writables import (
     encode_text,
     encode_varint,

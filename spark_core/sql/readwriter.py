@@ -148,6 +148,31 @@ class DataFrameReader(_Configured):
         )
         return self._spark._scan(table)
 
+    def xml(
+        self,
+        path: Any,
+        rowTag: Option = None,
+        schema: StructType | str | None = None,
+        excludeAttribute: Option = None,
+        attributePrefix: Option = None,
+        valueTag: Option = None,
+        ignoreSurroundingSpaces: Option = None,
+        rowValidationXSDPath: Option = None,
+        ignoreNamespace: Option = None,
+        wildcardColName: Option = None,
+        encoding: Option = None,
+        inferSchema: Option = None,
+        nullValue: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        mode: Option = None,
+        columnNameOfCorruptRecord: Option = None,
+        multiLine: Option = None,
+        samplingRatio: Option = None,
+        locale: Option = None,
+    ) -> DataFrame:
+        return self._take("xml", locals(), "schema")._records(path, schema, "xml_relation")
+
     def jdbc(
         self,
         url: str,
@@ -164,7 +189,9 @@ class DataFrameReader(_Configured):
 
         self.options(**properties or {}).options(url=url, dbtable=table)
         if column is not None:
-            self.options(partitionColumn=column, lowerBound=lowerBound, upperBound=upperBound, numPartitions=numPartitions)
+            self.options(
+                partitionColumn=column, lowerBound=lowerBound, upperBound=upperBound, numPartitions=numPartitions
+            )
         conditions = predicates if predicates and column is None else ()
         return self._spark._scan(DatabaseTable(self._text_options(), self._schema, conditions))
 
@@ -417,6 +444,25 @@ class DataFrameWriter(_Configured):
         options_given = self._text_options()
         write_files(self._df._relation, self._format, path, self._mode, options_given, self._layout, self._spark._query)
         return self._spark._names.refresh_path(path)
+
+    def xml(
+        self,
+        path: str,
+        rowTag: Option = None,
+        mode: str | None = None,
+        attributePrefix: Option = None,
+        valueTag: Option = None,
+        rootTag: Option = None,
+        declaration: Option = None,
+        arrayElementName: Option = None,
+        nullValue: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        compression: Option = None,
+        encoding: Option = None,
+        validateName: Option = None,
+    ) -> None:
+        self._take("xml", locals(), "mode").save(path, mode=mode)
 
     def jdbc(self, url: str, table: str, mode: str | None = None, properties: dict[str, str] | None = None) -> None:
         self.options(**properties or {}).save(format="jdbc", mode=mode, url=url, dbtable=table)

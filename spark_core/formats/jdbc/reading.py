@@ -90,7 +90,9 @@ class DatabaseTable(Table):
         custom = t.DataType.fromDDL(options.text("customSchema")) if options.has("customSchema") else t.StructType()
         kinds = {own.name.lower(): own.dataType for own in custom.fields}  # type: ignore[attr-defined]
         self._retyped = {at for at, own in enumerate(fields) if own.name.lower() in kinds}
-        self.schema = t.StructType([t.StructField(own.name, kinds.get(own.name.lower(), own.dataType)) for own in fields])
+        self.schema = t.StructType(
+            [t.StructField(own.name, kinds.get(own.name.lower(), own.dataType)) for own in fields]
+        )
         self._partitions = [[own] for own in predicates] or self._ranges(options)
 
     def _ranges(self, options: Options) -> list[list[str]]:
@@ -102,7 +104,9 @@ class DatabaseTable(Table):
             raise IllegalArgumentException(f"A read in partitions needs dbtable and all of {', '.join(names)}.")
         wanted = options.text(names[0]).strip('"').lower()
         field = next((own for own in self.schema.fields if own.name.lower() == wanted), None)
-        if field is None or not isinstance(field.dataType, t.NumericType | t.DateType | t.TimestampType | t.TimestampNTZType):
+        if field is None or not isinstance(
+            field.dataType, t.NumericType | t.DateType | t.TimestampType | t.TimestampNTZType
+        ):
             raise AnalysisException(f"The partitionColumn must be a column of numbers or times. {wanted} is not.")
         unit = None if isinstance(field.dataType, t.NumericType) else _DAY if field.dataType is t.DATE else _MICROSECOND
         low, high = (

@@ -37,7 +37,9 @@ def _sent_schema(schema: t.StructType, database: Database) -> Any:
         return pa.string() if database.is_sent_as_text(kind) else pa.int16() if kind is t.BYTE else arrow
 
     arrow = to_arrow_table((), schema).schema
-    return pa.schema([(own.name, sent(own.dataType, kind)) for own, kind in zip(schema.fields, arrow.types, strict=True)])
+    return pa.schema(
+        [(own.name, sent(own.dataType, kind)) for own, kind in zip(schema.fields, arrow.types, strict=True)]
+    )
 
 
 def _batches(paths: Sequence[str]) -> Iterator[Any]:

@@ -10,8 +10,8 @@ from spark_core.datatypes import DataType
 from spark_core.datatypes.shapes import present
 from spark_core.errors import PySparkTypeError, SparkRuntimeException
 
-from .calendars import rebased
 from ..places import Uri, open_file
+from .calendars import rebased
 from .files import ParquetFile
 from .schema import Column
 

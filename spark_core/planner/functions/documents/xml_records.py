@@ -56,10 +56,12 @@ def _pattern(kind: DataType, options: Options) -> Term | None:
     return Literal(text, t.STRING) if text else None
 
 
-def _lower_read(term: Apply, text: Expression, *readers: Callable[[Expression], Expression]) -> Expression:
-    texts = shape_for(with_leaf_types(term.type, lambda _: t.STRING))
+def _lower_read(term: Apply, text: Expression) -> Expression:
+    return by_row(xml_trees.read, shape_for(term.type), text, given=term.options)
+
+
+def _lower_convert(term: Apply, row: Expression, *readers: Callable[[Expression], Expression]) -> Expression:
     by_type = dict(zip(leaf_types(term.type), readers, strict=True))
-    row = by_row(xml_trees.read, texts, text, given=(term.type, term.options))
     return with_leaves(row, term.type, lambda leaf, kind: by_type[kind](leaf))
 
 
@@ -67,10 +69,11 @@ def _lower_write(term: Apply, row: Expression, *writers: Callable[[Expression], 
     kind = term.children[0].type
     by_type = dict(zip(leaf_types(kind), writers, strict=True))
     texts = with_leaves(row, kind, lambda leaf, own: present(by_type[own](leaf)))
-    return by_row(xml_trees.write, STR, texts, given=(kind, term.options))
+    return by_row(xml_trees.write, STR, texts, given=(kind, *term.options))
 
 
 _READ, _WRITE = Operation("from_xml", _lower_read), Operation("to_xml", _lower_write)
+_CONVERT = Operation("from_texts", _lower_convert)
 
 
 @composed("from_xml", 2, 3, _first_only)
@@ -83,6 +86,14 @@ def _from_xml(call: Call, *_: Term) -> Term:
         raise call.error("from_xml needs the schema of a struct.", "INVALID_SCHEMA.NON_STRUCT_TYPE")
     if options.mode.upper() == "DROPMALFORMED":
         raise call.error("from_xml cannot drop a record.", "PARSE_MODE_UNSUPPORTED")
+    kind = result_type(kind, is_try=True)
+    leaves = with_leaf_types(kind, lambda _: t.STRING)
+    texts = Apply(_READ, (expect(call, 0, t.STRING),), leaves, nullable=True, options=(kind, options), may_raise=True)
+    return converted(call, texts, kind, options)
+
+
+def converted(call: Call, texts: Term, kind: DataType, options: Options) -> Term:
+    """From a struct like `kind` whose leaves are text."""
 
     def reader(leaf: DataType) -> Lambda:
         if isinstance(leaf, t.VariantType):
@@ -91,17 +102,17 @@ def _from_xml(call: Call, *_: Term) -> Term:
         value = call.to("try_to_timestamp", text, pattern) if pattern else text
         return Lambda((text,), cast(value, leaf, call.settings, is_try=True))
 
-    kind = result_type(kind, is_try=True)
-    children = expect(call, 0, t.STRING), *map(reader, leaf_types(kind))
-    return Apply(_READ, children, kind, nullable=True, options=options, may_raise=True)
+    return Apply(_CONVERT, (texts, *map(reader, leaf_types(kind))), kind, nullable=texts.nullable)
 
 
 @composed("to_xml", 1, 2, _first_only)
 def _to_xml(call: Call, row: Term, *_: Term) -> Term:
     if not isinstance(row.type, t.StructType):
         raise mismatch(call, "UNEXPECTED_INPUT_TYPE", "takes a struct")
-    options = _options(call, 1)
+    return as_xml(call, row, _options(call, 1))
 
+
+def as_xml(call: Call, row: Term, options: Options, margin: str = "") -> Term:
     def writer(leaf: DataType) -> Lambda:
         if isinstance(leaf, t.VariantType):
             raise not_built("variants as XML", call.place)
@@ -109,7 +120,7 @@ def _to_xml(call: Call, row: Term, *_: Term) -> Term:
         pattern = _pattern(leaf, options) or (Literal(_WRITTEN[leaf], t.STRING) if leaf in _WRITTEN else None)
         return Lambda((value,), call.to("date_format", value, pattern) if pattern else shown(value, call.settings))
 
-    return Apply(_WRITE, (row, *map(writer, leaf_types(row.type))), t.STRING, nullable=True, options=options)
+    return Apply(_WRITE, (row, *map(writer, leaf_types(row.type))), t.STRING, nullable=True, options=(options, margin))
 
 
 @composed("schema_of_xml", 1, 2, _first_only)

@@ -17,10 +17,11 @@ _REAL = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|NaN|Infinity)"
 _INFERRED = (
     (r"[+-]?\d{1,18}", t.LONG),
     (_REAL, t.DOUBLE),
-    (r"(?i)true|false", t.BOOLEAN),
+    (r"(?i:true|false)", t.BOOLEAN),
     (r"\d{4}-\d\d-\d\d", t.DATE),
     (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", t.TIMESTAMP),
 )
+_ANY_INFERRED = re.compile("|".join(f"(?P<_{at}>{pattern})" for at, (pattern, _) in enumerate(_INFERRED)))
 _HALVES: dict[DataType, int] = {t.BYTE: 2**7, t.SHORT: 2**15, t.INTEGER: 2**31, t.LONG: 2**63}
 
 
@@ -65,7 +66,9 @@ def _members(element: Element, options: Options) -> list[tuple[str, Element | st
 
 
 def _text_of(node: Element | str, options: Options) -> str | None:
-    if not isinstance(node, str):
+    if not isinstance(node, str) and not len(node):
+        node = node.text or ""
+    elif not isinstance(node, str):
         inner = (ElementTree.tostring(own, "unicode", short_empty_elements=False) for own in node)
         node = (node.text or "") + "".join(inner).replace("&amp;", "&")
     node = node.strip() if options.ignoresurroundingspaces.lower() == "true" else node
@@ -109,18 +112,24 @@ def _value(node: Element | str, kind: DataType, options: Options) -> Any:
     return list({name: _value(own, kind.valueType, options) for name, own in _members(node, options)}.items())
 
 
-def read(text: str, kind: t.StructType, options: Options) -> tuple[Any, ...]:
-    """The fields before a bad one keep their values."""
+def record(source: Element | str, kind: t.StructType, options: Options) -> tuple[tuple[Any, ...], str]:
+    """A row, and what is wrong with it. The fields before a bad one keep their values."""
     row: list[Any] = [None] * len(kind)
     try:
-        _fill(row, _parsed(text), kind, options)
+        return tuple(_fill(row, _parsed(source) if isinstance(source, str) else source, kind, options)), ""
     except ValueError as error:
-        if options.mode.upper() == "FAILFAST":
-            words = f"{text[:200]!r} does not fit the schema: {error}."
-            raise SparkRuntimeException(words, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION") from None
         if options.columnnameofcorruptrecord in kind.names:
+            text = source if isinstance(source, str) else ElementTree.tostring(source, "unicode").rstrip()
             row[kind.names.index(options.columnnameofcorruptrecord)] = text
-    return tuple(row)
+        return tuple(row), str(error)
+
+
+def read(text: str, kind: t.StructType, options: Options) -> tuple[Any, ...]:
+    row, problem = record(text, kind, options)
+    if problem and options.mode.upper() == "FAILFAST":
+        words = f"{text[:200]!r} does not fit the schema: {problem}."
+        raise SparkRuntimeException(words, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION")
+    return row
 
 
 def _escaped(text: str) -> str:
@@ -154,38 +163,48 @@ def _elements(name: str, value: Any, kind: DataType, options: Options, margin: s
     return [f"{margin}<{head}>{text}</{name}>" if text else f"{margin}<{head}/>"]
 
 
-def write(row: tuple[Any, ...], kind: t.StructType, options: Options) -> str:
-    return ("\n" if options.indent else "").join(_elements(options.rowtag, row, kind, options, ""))
+def write(row: tuple[Any, ...], kind: t.StructType, options: Options, margin: str) -> str:
+    return ("\n" if options.indent else "").join(_elements(options.rowtag, row, kind, options, margin))
 
 
 def _struct(fields: dict[str, DataType]) -> DataType:
     return t.StructType([t.StructField(name, kind) for name, kind in sorted(fields.items())])
 
 
-def _merged(a: DataType, b: DataType, options: Options) -> DataType:
+def merged(a: DataType, b: DataType, options: Options) -> DataType:
     if t.NULL in (a, b) or a == b:
         return b if a is t.NULL else a
     if isinstance(a, t.ArrayType) or isinstance(b, t.ArrayType):
-        return t.ArrayType(_merged(getattr(a, "elementType", a), getattr(b, "elementType", b), options))
+        return t.ArrayType(merged(getattr(a, "elementType", a), getattr(b, "elementType", b), options))
     if isinstance(a, t.StructType) or isinstance(b, t.StructType):
         x, y = (
             {f.name: f.dataType for f in k} if isinstance(k, t.StructType) else {options.valuetag: k} for k in (a, b)
         )
-        return _struct({name: _merged(x.get(name, t.NULL), y.get(name, t.NULL), options) for name in x | y})
+        return _struct({name: merged(x.get(name, t.NULL), y.get(name, t.NULL), options) for name in x | y})
     return t.DOUBLE if {a, b} == {t.LONG, t.DOUBLE} else t.TIMESTAMP if {a, b} == {t.DATE, t.TIMESTAMP} else t.STRING
 
 
-def _inferred(node: Element | str, options: Options, is_root: bool = False) -> DataType:
+def outline(node: Element | str, options: Options, is_root: bool = True) -> Any:
+    """All that decides a type, in a form that is quick to compare: a leaf's position in `_INFERRED`, or its members."""
+    if is_root or not (isinstance(node, str) or not (len(node) or node.attrib)):
+        members = _members(node, options)  # type: ignore[arg-type]
+        if is_root or any(name != options.valuetag for name, _ in members):
+            return tuple([(name, outline(own, options, False)) for name, own in members])
+    text = _text_of(node, options)
+    return ((found := _ANY_INFERRED.fullmatch(text)) and found.lastgroup) or "text" if text else None
+
+
+def type_of(node: Any, options: Options) -> DataType:
+    """Of an outline."""
+    if not isinstance(node, tuple):
+        return t.NULL if node is None else t.STRING if node == "text" else _INFERRED[int(node[1:])][1]
     found: dict[str, list[DataType]] = {}
-    for name, own in () if isinstance(node, str) else _members(node, options):
-        found.setdefault(name, []).append(_inferred(own, options))
-    if not is_root and found.keys() <= {options.valuetag}:
-        text = _text_of(node, options)
-        return next((kind for pattern, kind in _INFERRED if re.fullmatch(pattern, text)), t.STRING) if text else t.NULL
-    merged = {name: reduce(lambda a, b: _merged(a, b, options), kinds) for name, kinds in found.items()}
-    return _struct({name: t.ArrayType(kind) if found[name][1:] else kind for name, kind in merged.items()})
+    for name, own in node:
+        found.setdefault(name, []).append(type_of(own, options))
+    kinds = {name: reduce(lambda a, b: merged(a, b, options), own) for name, own in found.items()}
+    return _struct({name: t.ArrayType(kind) if found[name][1:] else kind for name, kind in kinds.items()})
 
 
 def infer(text: str, options: Options) -> DataType:
     """Null where only empty elements were seen. Raises a ValueError."""
-    return _inferred(_parsed(text), options, is_root=True)
+    return type_of(outline(_parsed(text), options), options)

@@ -1,0 +1,68 @@
+from datetime import date
+from xml.etree import ElementTree
+
+import pytest
+
+from spark_core.errors import AnalysisException, PySparkException
+
+BOOKS = """<?xml version="1.0"?>
+<shop><shelf>
+  <book id="1"><title>A &amp; B</title><tag>x</tag><tag>y</tag><price unit="€">1.5</price></book>
+  <!-- <book id="9"/> -->
+  <book id="2"><title><![CDATA[<C>]]></title><tag>z</tag><day>2020-01-02</day></book>
+</shelf></shop>"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "a.xml").write_text(text)
+        return str(tmp_path / "a.xml")
+
+    return save
+
+
+def test_inference(spark, saved):
+    df = spark.read.xml(saved(BOOKS), rowTag="book")
+    assert df.schema.simpleString() == (
+        "struct<_id:bigint,day:date,price:struct<_VALUE:double,_unit:string>,tag:array<string>,title:string>"
+    )
+    assert df.collect() == [(1, None, (1.5, "€"), ["x", "y"], "A & B"), (2, date(2020, 1, 2), None, ["z"], "<C>")]
+    assert df.count() == 2
+
+
+def test_written_files_are_xml_and_come_back(spark, tmp_path):
+    df = spark.range(0, 9000, 1, 1).selectExpr("id _id", "concat('<', id) name", "array(id, 1) n")
+    df.write.xml(path := str(tmp_path / "t"), rowTag="r", rootTag="all")
+    root = ElementTree.parse(next((tmp_path / "t").glob("*.xml"))).getroot()
+    assert (root.tag, len(root), root[7].attrib, root[7].findtext("name")) == ("all", 9000, {"id": "7"}, "<7")
+    assert spark.read.xml(path, "r").select(df.columns).collect() == df.collect()
+
+
+def test_modes(spark, saved):
+    path = saved("<a><r><n>1</n></r><r><n>x</n></r></a>")
+
+    def read(mode):
+        return spark.read.xml(path, "r", "n int, _corrupt_record string", mode=mode).collect()
+
+    assert read("PERMISSIVE") == [(1, None), (None, "<r><n>x</n></r>")]
+    assert read("DROPMALFORMED") == [(1, None)]
+    with pytest.raises(PySparkException, match=r"a\.xml, record 2: 'x' is no int"):
+        read("FAILFAST")
+
+
+def test_records_in_an_rdd(spark):
+    texts = spark.sparkContext.parallelize(["<r><n>1</n></r>", "<r><n>2.5</n></r>"])
+    assert spark.read.xml(texts, "r").collect() == [(1.0,), (2.5,)]
+
+
+def test_bad_files(spark, saved, tmp_path):
+    with pytest.raises(AnalysisException, match="rowTag"):
+        spark.read.xml(saved(BOOKS))
+    with pytest.raises(PySparkException, match=r"a\.xml, line 2: mismatched tag"):
+        spark.read.xml(saved("<a>\n<r></a>"), "r")
+    with pytest.raises(PySparkException, match="nested too deeply"):
+        spark.read.xml(saved("<a>" * 100_000), "r")
+    (tmp_path / "private").write_text("kept")
+    outside = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{tmp_path}/private">]><a><r><n>x&e;</n></r></a>'
+    assert spark.read.xml(saved(outside), "r").collect() == [("x",)]
