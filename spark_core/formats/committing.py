@@ -111,13 +111,17 @@ class RemoteCommit(Commit):
 
         self._uri, self.staging = path, tempfile.mkdtemp(prefix=_STAGING)
 
-    def publish(self, files: Iterable[tuple[str, str]], mode: str, marks_success: bool) -> None:
+    def publish(
+        self, files: Iterable[tuple[str, str]], mode: str, marks_success: bool, replaced: Collection[str] = ()
+    ) -> None:
         from spark_core.sources import remote
 
         there, files = entry_at(self._uri), list(files)
         if there and (mode in ("error", "errorifexists") or not there.is_folder):
             raise already_exists(self._uri)
-        folders = tuple({os.path.dirname(name) + "/" for _, name in files}) if mode == "dynamic" else ()
+        folders = tuple(
+            {f"{own}/" for own in ([os.path.dirname(name) for _, name in files] if mode == "dynamic" else replaced)}
+        )
         if not (there and mode == "ignore"):
             remote.publish(
                 self._uri, files, lambda name: mode == "overwrite" or name.startswith(folders), marks_success
