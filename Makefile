@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-sql clean
+.PHONY: demo test stress lint bench bench-sql clean
 
 demo: .venv/kernels
 	$(BIN)/spark-core submit examples/wordcount.py LICENSE
@@ -10,6 +10,9 @@ demo: .venv/kernels
 
 test: .venv/kernels .venv/group-test
 	$(BIN)/python -m pytest -q $(ARGS)
+
+stress: .venv/kernels .venv/group-test
+	STRESS_MEGABYTES=512 $(BIN)/python -m pytest -q -rP tests/stress $(ARGS)
 
 lint: .venv/kernels .venv/group-lint
 	$(BIN)/ruff check .

@@ -70,8 +70,8 @@ def test_uris(tmp_path):
     (tmp_path / "a:b").write_text("abc")
     for prefix in ("", "file:", "file://", "file://localhost"):
         assert list_files(f"{prefix}{tmp_path}/a:b", DEFAULTS) == [(f"{tmp_path}/a:b", 3)]
-    with pytest.raises(PySparkNotImplementedError, match="not s3a"):
-        names("s3a://bucket/key")
+    with pytest.raises(PySparkNotImplementedError, match="no store for nowhere"):
+        names("nowhere://bucket/key")
     with pytest.raises(PySparkValueError, match="names a host"):
         names("file://data/a.txt")
     with pytest.raises(PySparkValueError, match="empty"):

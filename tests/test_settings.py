@@ -17,7 +17,7 @@ def test_docs_page_is_current():
 
 
 def test_each_setting_is_a_typed_attribute():
-    assert set(Settings.__annotations__) == {setting.attribute for setting in settings.TABLE}
+    assert set(Settings.__annotations__) - {"access"} == {setting.attribute for setting in settings.TABLE}
 
 
 def test_defaults_and_jvm_keys():

@@ -6,8 +6,8 @@ from types import TracebackType
 
 from . import AnalysisException
 
-# Calls between Python functions take no native stack. This is some 4,000 steps of a plan or levels of an expression.
-MOST_FRAMES = 60_000
+# Calls between Python functions take no native stack. This is some 8,000 steps of a plan or levels of an expression.
+MOST_FRAMES = 120_000
 
 
 class _DeepRecursion:
@@ -28,7 +28,7 @@ class _DeepRecursion:
                 sys.setrecursionlimit(self._usual)
         if kind is RecursionError:
             raise AnalysisException(
-                "This query has more than about 4,000 steps or operators on top of each other. "
+                "This query has more than about 8,000 steps or operators on top of each other. "
                 "Call localCheckpoint() every thousand steps or so.",
                 "FAILED_TO_PARSE_TOO_COMPLEX",
             ) from None

@@ -150,4 +150,8 @@ class Join:
                 matched = batch if table.is_unique and len(rows) == len(batch) else batch.take(rows)
                 yield joined(matched.field(0), matched.field(1), values.take(others))
         if self.keeps[held] and len(rest := pairs.take(marks.unmarked())):
+            if not table.is_unique:  # PySpark gives each key's rows together
+                index = KeyIndex(scope)
+                ids = index.ids(rest.field(0))
+                rest = group_values(rest, ids, len(index)).items()
             yield joined(rest.field(0), zeros(probed_shape, len(rest)), rest.field(1))

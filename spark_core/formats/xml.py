@@ -97,7 +97,7 @@ class _Elements(Reader):
 
 
 def _merged(kinds: Iterable[t.DataType], options: xml_trees.Options) -> t.DataType:
-    return reduce(partial(xml_trees.merged, options=options), kinds, t.NULL)
+    return reduce(partial(xml_trees.merged, options=options), [t.NULL, *kinds])
 
 
 def _summarize(options: xml_trees.Options, batches: Iterable[Batch]) -> t.DataType:

@@ -27,7 +27,7 @@ def _s3(bucket: str, given: Mapping[str, str]) -> tuple[Any, str]:
     def get(name: str) -> str | None:
         return settings.get(f"fs.s3a.{name}") or None
 
-    endpoint, role = get("endpoint"), get("assumed.role.arn")
+    endpoint = get("endpoint") or os.environ.get("AWS_ENDPOINT_URL")
     is_plain = (get("connection.ssl.enabled") or "").lower() == "false"
     scheme, _, host = (endpoint or "").rpartition("://")
     region = get("endpoint.region") or os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
@@ -35,7 +35,7 @@ def _s3(bucket: str, given: Mapping[str, str]) -> tuple[Any, str]:
         access_key=get("access.key"),
         secret_key=get("secret.key"),
         session_token=get("session.token"),
-        role_arn=role,
+        role_arn=get("assumed.role.arn"),
         anonymous="Anonymous" in (get("aws.credentials.provider") or "") and not get("access.key"),
         region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
         endpoint_override=host.rstrip("/") or None,

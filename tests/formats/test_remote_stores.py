@@ -16,8 +16,7 @@ SECRET = "very-secret-key"
 
 @pytest.fixture(scope="module")
 def endpoint():
-    with pytest.MonkeyPatch.context() as patch, s3_server() as address:
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    with s3_server() as address:
         yield address
 
 
