@@ -60,17 +60,17 @@ class Term:
 
 
 class Attribute(Term):
-    """A column of some plan, or a lambda's variable. No two are equal."""
+    """A column of some plan, or a lambda's variable. No two are equal. A table's CHAR(n) has n as `padded`."""
 
-    __slots__ = ("id", "name")
+    __slots__ = ("id", "name", "padded")
     _ids = count()
 
-    def __init__(self, name: str, kind: DataType, nullable: bool = True) -> None:
-        self.id, self.name, self.type, self.nullable = next(self._ids), name, kind, nullable
+    def __init__(self, name: str, kind: DataType, nullable: bool = True, padded: int = 0) -> None:
+        self.id, self.name, self.type, self.nullable, self.padded = next(self._ids), name, kind, nullable, padded
         self.children, self.reads, self.traits = (), frozenset((self,)), 0
 
     def fresh(self, nullable: bool = False) -> Attribute:
-        return Attribute(self.name, self.type, self.nullable or nullable)
+        return Attribute(self.name, self.type, self.nullable or nullable, self.padded)
 
     def __repr__(self) -> str:
         return f"{self.name}#{self.id}"

@@ -32,7 +32,7 @@ _ABOUT_A_FILE = {"file_path": STRING, "file_name": STRING, "file_size": LONG, "f
 METADATA = StructField("_metadata", StructType([StructField(*own, False) for own in _ABOUT_A_FILE.items()]), False)
 
 
-class _Keys(dict[int, Batch]):
+class FileKeys(dict[int, Batch]):
     """The last key describes the files themselves, and is made only if it is read."""
 
     def __init__(self, keys: dict[int, Batch], column: int, files: list[TableFile]) -> None:
@@ -81,7 +81,7 @@ class FileTable(Table):
                 raise AnalysisException(f"{self.label} has two columns named {name}.", "COLUMN_ALREADY_EXISTS")
             seen.add(name)
         if METADATA.name not in seen:
-            self.hidden, self.keys = (METADATA,), _Keys(self.keys, len(self.schema), self.listed)
+            self.hidden, self.keys = (METADATA,), FileKeys(self.keys, len(self.schema), self.listed)
 
     def infer_schema(self, files: Sequence[TableFile]) -> StructType | None:
         raise NotImplementedError

@@ -34,6 +34,8 @@ _REFUSALS = {
     SUBQUERY: ("A subquery", "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION"),
 }
 
+_COMPARISONS = frozenset(("=", "==", "!=", "<>", "<=>", "<", "<=", ">", ">=", "in", "between"))
+
 
 def place_of(expression: s.Expression) -> Place:
     while isinstance(expression, s.Alias | s.Order):
@@ -164,10 +166,19 @@ def function_for(call: s.Call, scope: Scope) -> Function:
     return function
 
 
+def _padded_alike(arguments: list[Term], call: Call) -> list[Term]:
+    """A CHAR column is compared with constants and other such columns as if all had one length."""
+    texts = [own for own in arguments if own.type is t.STRING and (own.is_constant or getattr(own, "padded", 0))]
+    longest = Literal(max(getattr(own, "padded", 0) or len(constant_value(own) or "") for own in texts), t.INTEGER)
+    return [call.to("rpad", own, longest) if own in texts else own for own in arguments]
+
+
 def bind(call: s.Call, function: Function, scope: Scope) -> Term:
     given = expand_arguments(call, scope)
     values = [argument for argument in given if type(argument) is not s.Lambda]
     arguments = [resolve(value, scope) for value in values]
+    if call.name in _COMPARISONS and any(type(own) is Attribute and own.padded for own in arguments):
+        arguments = _padded_alike(arguments, Call(call.name, (), scope.analysis.settings, call.place))
     for argument in arguments:
         refuse(argument, GENERATOR, "another expression", call.place, "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS")
     scope.analysis.given_types[call] = [argument.type for argument in arguments]

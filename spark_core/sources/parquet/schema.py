@@ -38,6 +38,7 @@ from spark_core.datatypes import (
 from spark_core.errors import SparkRuntimeException
 
 _PHYSICAL, _SIZE, _REPETITION, _NAME, _CHILDREN, _CONVERTED, _SCALE, _PRECISION, _LOGICAL = 1, 2, 3, 4, 5, 6, 7, 8, 10
+_FIELD_ID = 9
 _REQUIRED, _REPEATED = 0, 2
 _DEEPEST = 100
 
@@ -86,6 +87,8 @@ class Column(NamedTuple):
     kind: DataType
     leaves: range
     leaf: Leaf | None
+    field_id: int | None = None
+    inner_ids: tuple[tuple[int | None, str], ...] = ()  # of the fields of its structs, with their names
 
 
 class _Node(NamedTuple):
@@ -123,10 +126,19 @@ def columns_of(elements: list[dict[int, Any]], binary_is_text: bool) -> list[Col
         for node in _tree(iter(elements), 0).children:
             is_flat = not node.children and not node.is_repeated and node.annotation[0] != _FLOAT16
             leaves = range(first, first := first + node.leaf_count)
-            columns.append(Column(node.name, _type(node, binary_is_text), leaves, _leaf(node) if is_flat else None))
+            kind, ids = _type(node, binary_is_text), (node.element.get(_FIELD_ID), tuple(_inner_ids(node)))
+            columns.append(Column(node.name, kind, leaves, _leaf(node) if is_flat else None, *ids))
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration):
         raise Damaged("its schema cannot be read") from None
     return columns
+
+
+def _inner_ids(node: _Node) -> Iterator[tuple[int | None, str]]:
+    is_collection = node.annotation[0] in (_LIST, _MAP) or node.is_repeated
+    for child in node.children:
+        if not is_collection:
+            yield child.element.get(_FIELD_ID), child.name
+        yield from _inner_ids(child)
 
 
 def _tree(elements: Iterator[dict[int, Any]], depth: int) -> _Node:

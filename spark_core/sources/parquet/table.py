@@ -138,7 +138,7 @@ class ParquetTable(FileTable):
         kinds = [own.dataType for own in (*self.schema.fields, *self.hidden)]
         fields = {c: (kinds[c], shape) for c, shape in zip(needed, shapes, strict=True)}
         scan = Scan(columns, tests, fields, self.settings.case_sensitive, self.ignored)
-        pruning = [_Pruning(own, self.schema.fields[own.column].dataType) for own in bounds]
+        pruning = [Pruning(own, self.schema.fields[own.column].dataType) for own in bounds]
         wanted = {split.file for splits in partitions for split in splits} & self.footers.keys()
         stretches = {number: self._stretches(number, needed, pruning) for number in sorted(wanted)}
 
@@ -150,7 +150,7 @@ class ParquetTable(FileTable):
 
         return [RowGroups(scan, [own for split in splits for own in owned(split)]) for splits in partitions]
 
-    def _stretches(self, number: int, needed: list[int], pruning: list[_Pruning]) -> list[Stretch]:
+    def _stretches(self, number: int, needed: list[int], pruning: list[Pruning]) -> list[Stretch]:
         file = self.footers[number]
         columns: dict[int, Column | Batch | None] = {
             c: self.key_value(c, number) if c in self.keys else self._column_in(file, c) for c in needed
@@ -174,7 +174,7 @@ class ParquetTable(FileTable):
 _Spans = dict[int, list[tuple[int, int]]]
 
 
-class _Pruning:
+class Pruning:
     """Leaves out the row groups and pages whose statistics lie outside some bounds."""
 
     def __init__(self, bounds: Bounds, kind: DataType) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..session import SparkSession
 
 # Each declares what statements do, and imports the grammar of any that are its own.
-FAMILIES = ("views", "settings", "listing", "routines", "databases", "tables", "describing", "rows")
+FAMILIES = ("views", "settings", "listing", "routines", "databases", "tables", "describing", "rows", "upkeep")
 _QUERY_STARTS = ("SELECT", "VALUES", "(")
 
 

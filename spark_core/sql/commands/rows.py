@@ -49,27 +49,19 @@ def _insert(statement: st.Insert, command: Command) -> None:
         saving.insert(store, rows, statement.overwrites, {}, partition, columns, statement.is_by_name)
 
 
-def _counts(command: Command, counts: dict[str, int] | None) -> DataFrame | None:
-    return (
-        command.session._local([tuple(counts.values())], ", ".join(f"num_{name}_rows BIGINT" for name in counts))
-        if counts
-        else None
-    )
-
-
 @runs(st.Change)
 def _change(statement: st.Change, command: Command) -> DataFrame | None:
-    from ..lakehouse.changes import change
+    from ..lakehouse.changes import as_frame, change
 
     store = command.names.store(statement.name.parts, statement.name.place)
-    return _counts(command, {"affected": change(store, statement.alias, statement.clause, command.parameters)})
+    return as_frame(command.session, {"affected": change(store, statement.alias, statement.clause, command.parameters)})
 
 
 @runs(st.Merge)
 def _merge(statement: st.Merge, command: Command) -> DataFrame | None:
-    from ..lakehouse.changes import merge
+    from ..lakehouse.changes import as_frame, merge
 
     store, source = command.names.store(statement.name.parts, statement.name.place), command.frame(statement.source)
     condition = Column(statement.condition)
     counts = merge(store, statement.alias, source, condition, statement.clauses, statement.evolves, command.parameters)
-    return _counts(command, counts)
+    return as_frame(command.session, counts)

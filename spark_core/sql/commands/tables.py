@@ -159,10 +159,8 @@ def _comment_column(_command: Command, store: Store, name: str, comment: str) ->
 
 @verb("retype column")
 def _retype_column(_command: Command, store: Store, name: str, kind: DataType) -> None:
-    if declared_type(column_named(store.definition.schema, name)) != kind:
-        raise AnalysisException(
-            f"The type of {name} cannot change. Write the table anew.", "NOT_SUPPORTED_CHANGE_COLUMN"
-        )
+    if declared_type(field := column_named(store.definition.schema, name)) != kind:
+        store.retype_column(field.name, kind)
 
 
 @verb("rename column")

@@ -41,7 +41,7 @@ def _check_storable(statement: st.CreateView, parts: Parts, names: Names) -> Que
     if parts in _stores_read(view, names):
         raise view.cycle()
     items = query.items if isinstance(query, s.Select) and not statement.columns else ()
-    if any(isinstance(own, s.Call | s.Value) and not own_name(own) for own in items):
+    if any(isinstance(own, s.Call) and not own_name(own) for own in items):
         raise mistake(place, "Give each computed column of the view a name.", "CREATE_PERMANENT_VIEW_WITHOUT_ALIAS")
     return view
 

@@ -14,7 +14,7 @@ from spark_core.planner.parser.tables import Transform
 
 MANAGED, EXTERNAL, VIEW = "MANAGED", "EXTERNAL", "VIEW"
 # Spark's keys in a column's metadata.
-DECLARED_TYPE, DEFAULT = "__CHAR_VARCHAR_TYPE_STRING", "CURRENT_DEFAULT"
+DECLARED_TYPE, DEFAULT, GENERATED = "__CHAR_VARCHAR_TYPE_STRING", "CURRENT_DEFAULT", "delta.generationExpression"
 
 
 class Database(NamedTuple):

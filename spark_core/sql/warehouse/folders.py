@@ -22,7 +22,7 @@ from spark_core.sqlsettings import SqlSettings
 from .. import functions as f
 from ..dataframe import DataFrame
 from .assignment import column_named
-from .definitions import EXTERNAL, Definition
+from .definitions import EXTERNAL, GENERATED, Definition
 from .stores import Options, Partition, Store, is_remote
 
 
@@ -40,7 +40,7 @@ class FolderStore(Store):
         may_be_pattern = (
             own.kind == EXTERNAL and not os.path.lexists(own.location) and _literally(own.location) != own.location
         )
-        if not (may_be_pattern or is_remote(own.location)) and (schema or os.path.lexists(own.location)):
+        if not (may_be_pattern or is_remote(own.location)) and (schema or own.kind != EXTERNAL or os.path.lexists(own.location)):
             paths = list(map(_literally, filter(os.path.lexists, paths)))
         return open_table(own.provider, paths, options, schema, settings)
 
@@ -77,6 +77,8 @@ class FolderStore(Store):
         is_there = is_remote(own.location) or os.path.lexists(own.location)
         if rows is None and (not len(own.schema) or (is_there and not own.partition_by)):
             own = self._adopted()
+        if any(GENERATED in field.metadata for field in own.schema):
+            self.refuse("generated columns")
         own = own.checked()
         fields = {field.name: field for field in own.schema.toNullable()}
         keys = [fields.pop(name) for name in own.partition_names]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from spark_core.errors import AnalysisException
@@ -26,6 +27,7 @@ class Registry:
         self._path = folder and os.path.join(folder, FILE_NAME)
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.RLock()
+        self._claims: dict[tuple[str, str], threading.RLock] = {}
 
     def _open(self) -> sqlite3.Connection:
         import sqlite3
@@ -67,6 +69,16 @@ class Registry:
             assert self._connection is not None
             with self._connection:
                 yield
+
+    @contextmanager
+    def claim(self, database: str, name: str) -> Iterator[None]:
+        """Those who create a table of one name take turns. Other entries are not held up meanwhile."""
+        with self._claims.setdefault((database, name), threading.RLock()), ExitStack() as stack:
+            if self._path:
+                os.makedirs(folder := f"{self._path}-claims", exist_ok=True)
+                file = stack.enter_context(open(os.path.join(folder, f"{database}.{name}"), "ab"))
+                fcntl.flock(file, fcntl.LOCK_EX)
+            yield
 
     def names(self, kind: str, database: str = "") -> list[str]:
         query = "SELECT name FROM entries WHERE kind = ? AND database = ? ORDER BY name"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from spark_core.datatypes import StructField, StructType
-from spark_core.errors import AnalysisException
+from spark_core.errors import AnalysisException, PySparkException
 from spark_core.errors.places import Place
 from spark_core.planner.analyzer.scopes import quoted
 
@@ -43,6 +43,7 @@ def create_table(
             store.changed()
         return
     catalog, database, name = names.located(parts)
+    catalog.prepare_database(database)
     names.check_database(catalog, database, place)
     old = catalog.find(database, name)
     if old and mode == "ignore":
@@ -68,7 +69,13 @@ def save_table(session: SparkSession, parts: Parts, definition: Definition, rows
         or mode in ("error", "ignore")
         or (mode == "overwrite" and not store.keeps_history)
     ):
-        return create_table(session, parts, definition, rows, "error" if mode == "append" else mode)
+        try:
+            return create_table(session, parts, definition, rows, "error" if mode == "append" else mode)
+        except PySparkException:
+            # An append that lost the race to create the table goes on as an append.
+            if store or mode != "append" or not (store := session._names.find_store(parts)):
+                raise
+            own = store.definition
     if definition.provider and definition.provider.lower() != own.provider.lower():
         message = f"{quoted(store.parts)} is a {own.provider} table, not a {definition.provider} one."
         raise AnalysisException(message, "_LEGACY_ERROR_TEMP_1160")

@@ -42,12 +42,17 @@ def open_store(session: SparkSession, parts: Parts, definition: Definition) -> S
     return FolderStore(session, parts, definition)
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     """Only such a name becomes part of a path."""
     if not re.fullmatch(r"\w{1,200}", name, re.ASCII):
         message = f"{quoted([name])} is no name for a table or a database: use up to 200 letters, digits and _."
         raise AnalysisException(message, "INVALID_SCHEMA_OR_RELATION_NAME")
     return name
+
+
+def _overlap(first: str, second: str) -> bool:
+    paths = [os.path.realpath(first), os.path.realpath(second)]
+    return os.path.commonpath(paths) in paths
 
 
 class SessionCatalog(Tables):
@@ -67,7 +72,7 @@ class SessionCatalog(Tables):
     def put_database(self, name: str, database: Database) -> None:
         if name == GLOBAL_DATABASE:
             raise AnalysisException(f"{name} is the database of global temporary views.", "RESERVED_DATABASE_NAME")
-        location = os.path.join(self._location, f"{_checked(name)}.db")
+        location = os.path.join(self._location, f"{checked_name(name)}.db")
         located = database._replace(location=absolute(database.location or location))
         self._registry.put("database", "", name, json.dumps(located._asdict()))
 
@@ -90,6 +95,8 @@ class SessionCatalog(Tables):
             return None
         store = open_store(self._session, (CATALOG, database, name), Definition.from_json(body))
         store.catalog = self
+        if store.keeps_history:
+            store.exists()  # takes the definition from the table's own log
         return store
 
     def _managed_location(self, database: str, name: str) -> str:
@@ -111,7 +118,13 @@ class SessionCatalog(Tables):
     def create(
         self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
     ) -> None:
-        parts, was = (CATALOG, database, _checked(name)), old.definition if old else Definition(EXTERNAL)
+        with self._registry.claim(database, checked_name(name)):
+            if not old and self._registry.get("table", database, name):
+                raise already_exists((CATALOG, database, name))
+            self._create(database, name, definition, rows, old)
+
+    def _create(self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None) -> None:
+        parts, was = (CATALOG, database, name), old.definition if old else Definition(EXTERNAL)
         if definition.kind != VIEW and not definition.provider:
             default = self._session._names.settings.pairs.get("spark.sql.sources.default", "parquet")
             definition = definition._replace(provider=default)
@@ -126,11 +139,8 @@ class SessionCatalog(Tables):
                 self._check_free(location)
         store = open_store(self._session, parts, definition._replace(created=time.time()))
         definition = store.create(rows, old is not None)
-        with self._registry.transaction():
-            if not old and self._registry.get("table", database, name):
-                raise already_exists(parts)
-            self._registry.put("table", database, name, definition.to_json())
-        if old and was.kind == MANAGED and not f"{definition.location}/".startswith(f"{was.location}/"):
+        self._registry.put("table", database, name, definition.to_json())
+        if old and was.kind == MANAGED and not _overlap(definition.location, was.location):
             self._remove_data(old)
         store.changed()
 
@@ -141,8 +151,7 @@ class SessionCatalog(Tables):
                 self._registry.put("table", database, name, Definition.from_json(body)._replace(**changes).to_json())
 
     def rename(self, store: Store, database: str, name: str) -> None:
-        _checked(name)
-        with self._registry.transaction():
+        with self._registry.claim(database, checked_name(name)), self._registry.transaction():
             if self._registry.get("table", database, name):
                 raise already_exists((database, name))
             old = new = Definition.from_json(self._registry.get("table", *store.parts[1:]) or "")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from spark_core.datatypes import StructField, StructType
+from spark_core.datatypes import CharType, DataType, StructField, StructType
 from spark_core.errors import AnalysisException
 from spark_core.planner import plans as p
 from spark_core.planner.analyzer import Relation
@@ -17,7 +18,7 @@ from spark_core.sources.paths import local_path
 from spark_core.sources.tables import Table
 from spark_core.sqlsettings import SqlSettings
 
-from .definitions import Database, Definition
+from .definitions import Database, Definition, declared_type
 
 if TYPE_CHECKING:
     from ..column import Column
@@ -84,11 +85,13 @@ class Store:
         if relation is None or known != identity:
             self.forget()
             plain = scan_of(LiveTable(f"{own.provider} {'.'.join(self.parts)}", own.location, own.schema, self.scan))
+            for attribute, kind in zip(plain.attributes, map(declared_type, own.schema), strict=True):
+                attribute.padded = kind.length if isinstance(kind, CharType) else 0
             relation = qualified(plain, self.parts)
             names.relations[self.parts, own.location] = identity, relation
         assert isinstance(relation.plan, p.Scan)
         assert isinstance(relation.plan.table, LiveTable)
-        relation.plan.table.find = self.scan
+        relation.plan.table.find = copy(self).scan  # a copy, as this one's columns may change
         return relation
 
     def read(self, options: Options) -> Relation:
@@ -133,11 +136,11 @@ class Store:
         return self.definition.schema
 
     def append(self, rows: DataFrame, options: Options) -> None:
-        raise NotImplementedError
+        self.refuse("INSERT")
 
     def overwrite(self, rows: DataFrame | None, partition: Partition, options: Options) -> None:
         """Replaces the rows of a partition, or all if it names no column."""
-        raise NotImplementedError
+        self.refuse("INSERT OVERWRITE")
 
     def overwrite_partitions(self, rows: DataFrame, options: Options) -> None:
         """Replaces the partitions that the rows belong to."""
@@ -159,6 +162,9 @@ class Store:
 
     def comment_column(self, name: str, comment: str) -> None:
         self.refuse("ALTER COLUMN")
+
+    def retype_column(self, name: str, kind: DataType) -> None:
+        raise AnalysisException(f"The type of {name} cannot change. Write the table anew.", "NOT_SUPPORTED_CHANGE_COLUMN")
 
     def rename_column(self, name: str, new_name: str) -> None:
         self.refuse("RENAME COLUMN")
@@ -193,6 +199,9 @@ class Tables:
     def put_database(self, name: str, database: Database) -> None:
         """Creates it, or changes it."""
         raise NotImplementedError
+
+    def prepare_database(self, name: str) -> None:
+        """Creates it for a table's sake, if this kind of catalog does so."""
 
     def drop_database(self, name: str) -> None:
         """It has no tables."""
