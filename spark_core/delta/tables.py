@@ -62,7 +62,7 @@ class DeltaTable:
         return store
 
     @classmethod
-    def forPath(cls, sparkSession: SparkSession, path: str, hadoopConf: Mapping[str, str] | None = None) -> Self:
+    def forPath(cls, sparkSession: SparkSession, path: str, hadoopConf: Mapping[str, str] | None = None) -> Self:  # noqa: ARG003
         return cls(sparkSession, ("delta", str(path)))
 
     @classmethod
@@ -134,7 +134,14 @@ class DeltaTable:
 class DeltaMergeBuilder:
     """Each method gives a new builder."""
 
-    def __init__(self, table: DeltaTable, source: DataFrame, condition: Column, clauses: tuple[Clause, ...] = (), evolves: bool = False) -> None:
+    def __init__(
+        self,
+        table: DeltaTable,
+        source: DataFrame,
+        condition: Column,
+        clauses: tuple[Clause, ...] = (),
+        evolves: bool = False,
+    ) -> None:
         self._merge, self._clauses, self._evolves = (table, source, condition), clauses, evolves
 
     def _with(self, when: str, condition: Condition, action: str, values: Values | None = None) -> Self:
@@ -175,13 +182,17 @@ class DeltaOptimizeBuilder:
         self._table, self._condition = table, condition
 
     def where(self, partitionFilter: str) -> Self:
-        return type(self)(self._table, f"({self._condition}) AND ({partitionFilter})" if self._condition else partitionFilter)
+        return type(self)(
+            self._table, f"({self._condition}) AND ({partitionFilter})" if self._condition else partitionFilter
+        )
 
     def executeCompaction(self) -> DataFrame:
         return self.executeZOrderBy()
 
     def executeZOrderBy(self, *cols: str | list[str]) -> DataFrame:
-        return _upkeep().optimize(self._table._store(), _expression(self._condition) if self._condition else None, listed(cols))
+        return _upkeep().optimize(
+            self._table._store(), _expression(self._condition) if self._condition else None, listed(cols)
+        )
 
 
 class DeltaTableBuilder:
@@ -204,11 +215,18 @@ class DeltaTableBuilder:
         return self._with(comment=comment)
 
     def addColumn(
-        self, colName: str, dataType: str | t.DataType, nullable: bool = True, generatedAlwaysAs: str | None = None, comment: str | None = None
+        self,
+        colName: str,
+        dataType: str | t.DataType,
+        nullable: bool = True,
+        generatedAlwaysAs: str | None = None,
+        comment: str | None = None,
     ) -> Self:
         kind = t.DataType.fromDDL(dataType) if isinstance(dataType, str) else dataType
         pairs = {"comment": comment, GENERATED: check_type("generatedAlwaysAs", generatedAlwaysAs or "", str)}
-        return self.addColumns([t.StructField(colName, kind, nullable, {key: own for key, own in pairs.items() if own})])
+        return self.addColumns(
+            [t.StructField(colName, kind, nullable, {key: own for key, own in pairs.items() if own})]
+        )
 
     def addColumns(self, cols: t.StructType | list[t.StructField]) -> Self:
         return self._with(schema=t.StructType([*self._definition.schema, *cols]))
@@ -224,7 +242,9 @@ class DeltaTableBuilder:
 
     def execute(self) -> DeltaTable:
         if not (self._name or self._definition.location):
-            raise AnalysisException("A table needs a name or a location.", "DELTA_CREATE_TABLE_MISSING_TABLE_NAME_OR_LOCATION")
+            raise AnalysisException(
+                "A table needs a name or a location.", "DELTA_CREATE_TABLE_MISSING_TABLE_NAME_OR_LOCATION"
+            )
         parts = table_name(self._name) if self._name else ("delta", self._definition.location)
         create_table(self._spark, parts, self._definition, None, self._mode, caller())
         return DeltaTable(self._spark, parts)

@@ -141,7 +141,7 @@ class Catalog:
 
     def createDatabase(self, dbName: str, ifNotExists: bool = False, properties: dict[str, str] | None = None) -> None:
         own = dict(properties or {})
-        clauses = {key: own.pop(key) for key in ("comment", "location") if key in own}
+        clauses: dict[str, Any] = {key: own.pop(key) for key in ("comment", "location") if key in own}
         self._run(st.CreateDatabase(_named(dbName), ifNotExists, {**clauses, "properties": own}))
 
     def dropDatabase(self, dbName: str, ifExists: bool = False, cascade: bool = False) -> None:

@@ -229,7 +229,7 @@ class Names:
         from .warehouse.session_catalog import open_store
         from .warehouse.stores import absolute
 
-        if len(parts) != 2 or (provider := parts[0].lower()) not in (*MODULES, "delta", "iceberg"):
+        if len(parts) != 2 or (provider := parts[0].lower()) not in {*MODULES, "delta", "iceberg"} - {"jdbc"}:
             return None
         if "/" not in parts[1] and (parts[0] in self.catalog_names() or self.registry.get("database", "", provider)):
             return None

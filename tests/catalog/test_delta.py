@@ -81,7 +81,9 @@ def test_schema_evolution(spark, path, rows):
 
 def test_files_that_cannot_match_are_not_opened(spark, path, rows):
     for start in (0, 10):
-        deltalake.write_deltalake(path, pa.table({"id": [start, start + 1], "p": ["a", "b"]}), partition_by="p", mode="append")
+        deltalake.write_deltalake(
+            path, pa.table({"id": [start, start + 1], "p": ["a", "b"]}), partition_by="p", mode="append"
+        )
     for file in pa.table(deltalake.DeltaTable(path).get_add_actions()).to_pylist():
         if file["min"]["id"] != 10:
             os.remove(os.path.join(path, file["path"]))
@@ -117,8 +119,16 @@ def with_deletion_vector(path, positions):
     bits = struct.pack("<IQI", 1681511377, 1, 0) + BitMap(positions).serialize()
     file = Path(path, "deletion_vector.bin")
     file.write_bytes(struct.pack(">BI", 1, len(bits)) + bits + struct.pack(">I", zlib.crc32(bits)))
-    vector = {"storageType": "p", "pathOrInlineDv": file.as_uri(), "offset": 1, "sizeInBytes": len(bits), "cardinality": len(positions)}
-    write_log(path, 1, [{"remove": {"path": add["path"], "dataChange": True}}, {"add": {**add, "deletionVector": vector}}])
+    vector = {
+        "storageType": "p",
+        "pathOrInlineDv": file.as_uri(),
+        "offset": 1,
+        "sizeInBytes": len(bits),
+        "cardinality": len(positions),
+    }
+    write_log(
+        path, 1, [{"remove": {"path": add["path"], "dataChange": True}}, {"add": {**add, "deletionVector": vector}}]
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,7 +154,11 @@ def test_constraints_and_generated_columns(spark, path, rows):
     with pytest.raises(AnalysisException, match="break a > 1"):
         spark.sql("ALTER TABLE t ADD CONSTRAINT big CHECK (a > 1)")
     spark.sql("ALTER TABLE t ADD CONSTRAINT small CHECK (a < 10)")
-    refused = {"INSERT INTO t VALUES (2, 5)": "generated", "UPDATE t SET a = 10": "small", "UPDATE t SET a = NULL": "NOT NULL"}
+    refused = {
+        "INSERT INTO t VALUES (2, 5)": "generated",
+        "UPDATE t SET a = 10": "small",
+        "UPDATE t SET a = NULL": "NOT NULL",
+    }
     for statement, words in refused.items():
         with pytest.raises(SparkRuntimeException, match=words):
             spark.sql(statement)
@@ -164,7 +178,10 @@ def test_the_change_feed_has_only_the_rows_that_changed(spark, rows):
     spark.range(3).coalesce(1).write.format("delta").option("delta.enableChangeDataFeed", True).saveAsTable("t")
     spark.sql("UPDATE t SET id = 5 WHERE id = 1")
     feed = spark.read.options(readChangeFeed=True, startingVersion=1).table("t")
-    assert rows(feed.select("id", "_change_type", "_commit_version")) == [(1, "update_preimage", 1), (5, "update_postimage", 1)]
+    assert rows(feed.select("id", "_change_type", "_commit_version")) == [
+        (1, "update_preimage", 1),
+        (5, "update_postimage", 1),
+    ]
 
 
 def test_a_replayed_transaction_adds_nothing(spark, path):
@@ -187,7 +204,9 @@ def test_a_rewrite_sees_an_append_that_came_first(spark, path, monkeypatch):
     assert theirs(path) == [(0,)]
 
 
-@pytest.mark.parametrize("spelling", ["a+b,%C3%A9(1)@x.parquet", "a+b,é(1)@x.parquet", "a%2Bb%2C%C3%A9%281%29%40x.parquet"])
+@pytest.mark.parametrize(
+    "spelling", ["a+b,%C3%A9(1)@x.parquet", "a+b,é(1)@x.parquet", "a%2Bb%2C%C3%A9%281%29%40x.parquet"]
+)
 def test_a_file_that_deltalake_would_fail_to_remove_is_left_alone(spark, path, rows, spelling):
     deltalake.write_deltalake(path, pa.table({"id": [1, 2]}))
     actions = log_of(path, 0)
@@ -210,7 +229,19 @@ def test_features_that_are_not_built_are_refused_by_name(spark, path, rows):
     save(spark.range(1), path, **{"delta.appendOnly": True})
     with pytest.raises(AnalysisException, match="append-only"):
         spark.sql(f"DELETE FROM delta.`{path}`")
-    write_log(path, 1, [{"protocol": {"minReaderVersion": 1, "minWriterVersion": 7, "writerFeatures": ["rowTracking", "domainMetadata"]}}])
+    write_log(
+        path,
+        1,
+        [
+            {
+                "protocol": {
+                    "minReaderVersion": 1,
+                    "minWriterVersion": 7,
+                    "writerFeatures": ["rowTracking", "domainMetadata"],
+                }
+            }
+        ],
+    )
     assert rows(f"TABLE delta.`{path}`") == [(0,)]
     with pytest.raises(PySparkNotImplementedError, match="rowTracking"):
         save(spark.range(1), path, "append")

@@ -70,7 +70,9 @@ def test_columns_are_found_by_id(spark, catalog, rows):
 def add_delete_file(table, path, content, monkeypatch):
     """pyiceberg writes no manifests of deletes, so its writer is told to call this one so."""
     sizes = {"record_count": pq.read_metadata(path).num_rows, "file_size_in_bytes": path.stat().st_size}
-    file = manifest.DataFile.from_args(content=content, file_path=str(path), file_format=manifest.FileFormat.PARQUET, partition=Record(), **sizes)
+    file = manifest.DataFile.from_args(
+        content=content, file_path=str(path), file_format=manifest.FileFormat.PARQUET, partition=Record(), **sizes
+    )
     file.spec_id = 0
     with monkeypatch.context() as patch:
         patch.setattr(manifest.ManifestWriterV2, "content", lambda _: manifest.ManifestContent.DELETES)
@@ -111,10 +113,15 @@ def rest_uri(catalog):
                 if "tables" in path:
                     name = path[1], path[3]
                     if self.command == "POST":
-                        request = CommitTableRequest.model_validate_json(self.rfile.read(int(self.headers["Content-Length"])))
+                        request = CommitTableRequest.model_validate_json(
+                            self.rfile.read(int(self.headers["Content-Length"]))
+                        )
                         catalog.commit_table(catalog.load_table(name), request.requirements, request.updates)
                     table = catalog.load_table(name)
-                    body = {"metadata-location": table.metadata_location, "metadata": json.loads(table.metadata.model_dump_json())}
+                    body = {
+                        "metadata-location": table.metadata_location,
+                        "metadata": json.loads(table.metadata.model_dump_json()),
+                    }
             except NoSuchTableError:
                 status, body = 404, {"error": {"message": "", "type": "NoSuchTableException", "code": 404}}
             self.send_response(status if self.headers["Authorization"] == "Bearer sesame" else 401)

@@ -37,7 +37,8 @@ STATEMENTS = [
     """MERGE INTO t USING s ON t.k = s.k
     WHEN MATCHED AND s.v > 6 THEN DELETE WHEN MATCHED AND t.v > 3 THEN UPDATE SET v = t.v + s.v
     WHEN NOT MATCHED AND s.v > 1 THEN INSERT (k, v) VALUES (s.k, -s.v)
-    WHEN NOT MATCHED BY SOURCE AND t.p = 'a b' THEN UPDATE SET v = 0 WHEN NOT MATCHED BY SOURCE AND t.v = 5 THEN DELETE""",
+    WHEN NOT MATCHED BY SOURCE AND t.p = 'a b' THEN UPDATE SET v = 0
+    WHEN NOT MATCHED BY SOURCE AND t.v = 5 THEN DELETE""",
     "MERGE INTO t AS old USING s ON old.k = s.k WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
     "DELETE FROM t WHERE p IS NULL",
     "DELETE FROM t",
@@ -48,7 +49,10 @@ def test_changes_agree_with_duckdb(spark, using, rows):
     draw, oracle = random.Random(1), duckdb.connect()
 
     def values(keys):
-        return ", ".join(f"({k}, {draw.choice([*range(9), 'NULL'])}, {draw.choice(['NULL', *map(repr, ['a b', 'é/%+:'])])})" for k in keys)
+        return ", ".join(
+            f"({k}, {draw.choice([*range(9), 'NULL'])}, {draw.choice(['NULL', *map(repr, ['a b', 'é/%+:'])])})"
+            for k in keys
+        )
 
     spark.sql(f"CREATE TABLE t (k INT, v INT, p STRING) {using} PARTITIONED BY (p)")
     oracle.sql("CREATE TABLE t (k INT, v INT, p STRING)")
@@ -99,9 +103,13 @@ def test_merge_into_with_columns_of_frames(spark, using, rows):
 
 @pytest.mark.parametrize("using", ["delta", "iceberg"], indirect=True)
 def test_every_type_comes_back(spark, using, rows):
-    schema = "i INT, f FLOAT, n DECIMAL(30, 2), b BINARY, l ARRAY<STRING>, m MAP<STRING, INT>, z TIMESTAMP_NTZ, d DATE, t TIMESTAMP, y BOOLEAN"
+    schema = "i INT, f FLOAT, n DECIMAL(30, 2), b BINARY, l ARRAY<STRING>, m MAP<STRING, INT>"
+    schema += ", z TIMESTAMP_NTZ, d DATE, t TIMESTAMP, y BOOLEAN"
     time = datetime(2024, 2, 29, 1, 2, 3, 456789)
-    given = [(1, 0.5, Decimal("1.25"), b"\xff", ["a", None], {"k": 1}, time, date(1900, 1, 1), time, True), (2, *[None] * 9)]
+    given = [
+        (1, 0.5, Decimal("1.25"), b"\xff", ["a", None], {"k": 1}, time, date(1900, 1, 1), time, True),
+        (2, *[None] * 9),
+    ]
     spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
     spark.createDataFrame(given, schema).writeTo("t").using(using.split()[1]).partitionedBy("d", "t", "y").create()
     spark.sql("UPDATE t SET i = i * 10")
@@ -112,7 +120,9 @@ def test_every_type_comes_back(spark, using, rows):
 @pytest.mark.parametrize("using", ["delta", "iceberg"], indirect=True)
 def test_concurrent_writers_lose_no_commit(spark, using, rows):
     spark.sql(f"CREATE TABLE t {using} AS SELECT 0 AS k, 0 AS v")
-    statements = [own for k in range(1, 5) for own in ("UPDATE t SET v = v + 1 WHERE k = 0", f"INSERT INTO t VALUES ({k}, 0)")]
+    statements = [
+        own for k in range(1, 5) for own in ("UPDATE t SET v = v + 1 WHERE k = 0", f"INSERT INTO t VALUES ({k}, 0)")
+    ]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(spark.sql, statements))
     assert rows("t") == [(0, 4), (1, 0), (2, 0), (3, 0), (4, 0)]

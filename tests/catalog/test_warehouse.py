@@ -22,14 +22,19 @@ def test_statements_answer_as_pyspark_does(spark, tmp_path):
             answer = f"{found.columns} {list(map(tuple, found.collect()))}" if found.columns else ""
         except PySparkException as error:
             answer = f"!{error.getCondition()}"
-        answer = re.sub(r"\w{3} \w{3} \d\d [\d:]{8} \S+ \d{4}", "TIME", answer.replace(str(tmp_path / "warehouse"), "WH"))
+        answer = re.sub(
+            r"\w{3} \w{3} \d\d [\d:]{8} \S+ \d{4}", "TIME", answer.replace(str(tmp_path / "warehouse"), "WH")
+        )
         assert re.sub(r"(?<='Owner', ')[^']*", "USER", answer) == wanted.strip(), statement
 
 
 def test_the_writer_saves_by_name_and_inserts_by_position(spark, rows):
     given = spark.createDataFrame([("x", 1), ("y", 2)], "p STRING, a INT")
     given.write.partitionBy("p").bucketBy(2, "a").sortBy("a").format("json").saveAsTable("_t")
-    assert [(own.name, own.isPartition, own.isBucket) for own in spark.catalog.listColumns("_t")] == [("a", False, True), ("p", True, False)]
+    assert [(own.name, own.isPartition, own.isBucket) for own in spark.catalog.listColumns("_t")] == [
+        ("a", False, True),
+        ("p", True, False),
+    ]
     with pytest.raises(AnalysisException, match="TABLE_OR_VIEW_ALREADY_EXISTS"):
         given.write.saveAsTable("_t")
     with pytest.raises(AnalysisException, match="json table"):
@@ -71,7 +76,12 @@ def test_external_data_is_never_removed(spark, tmp_path, rows):
 def test_files_are_queried_by_path(spark, tmp_path, rows):
     spark.range(2).write.parquet(path := str(tmp_path / "numbers"))
     spark.sql(f"CREATE TEMPORARY VIEW v USING parquet OPTIONS (path '{path}')")
-    assert rows(f"SELECT * FROM parquet.`{path}`") == rows("v") == rows(spark.catalog.createTable("t", path)) == [(0,), (1,)]
+    assert (
+        rows(f"SELECT * FROM parquet.`{path}`")
+        == rows("v")
+        == rows(spark.catalog.createTable("t", path))
+        == [(0,), (1,)]
+    )
     with pytest.raises(AnalysisException, match="PATH_NOT_FOUND"):
         spark.sql(f"SELECT * FROM parquet.`{path}2`")
 
@@ -94,7 +104,8 @@ def test_the_files_of_an_earlier_run_are_not_overwritten(open_session):
 PROGRAM = """
 import sys
 from spark_core.sql import SparkSession
-spark = SparkSession.builder.master("local[1]").config("spark.sql.warehouse.dir", sys.argv[1]).enableHiveSupport().getOrCreate()
+builder = SparkSession.builder.master("local[1]").config("spark.sql.warehouse.dir", sys.argv[1])
+spark = builder.enableHiveSupport().getOrCreate()
 for n in range(5):
     spark.sql(f"CREATE TABLE {sys.argv[2]}{n} AS SELECT {n} AS n")
     spark.range(1).write.mode("append").saveAsTable("shared")

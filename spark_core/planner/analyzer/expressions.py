@@ -168,9 +168,12 @@ def function_for(call: s.Call, scope: Scope) -> Function:
 
 def _padded_alike(arguments: list[Term], call: Call) -> list[Term]:
     """A CHAR column is compared with constants and other such columns as if all had one length."""
-    texts = [own for own in arguments if own.type is t.STRING and (own.is_constant or getattr(own, "padded", 0))]
-    longest = Literal(max(getattr(own, "padded", 0) or len(constant_value(own) or "") for own in texts), t.INTEGER)
-    return [call.to("rpad", own, longest) if own in texts else own for own in arguments]
+    lengths = {own: own.padded for own in arguments if isinstance(own, Attribute) and own.padded}
+    lengths_given = {
+        own: len(constant_value(own) or "") for own in arguments if own.type is t.STRING and own.is_constant
+    }
+    longest = Literal(max([*lengths.values(), *lengths_given.values()]), t.INTEGER)
+    return [call.to("rpad", own, longest) if own in lengths or own in lengths_given else own for own in arguments]
 
 
 def bind(call: s.Call, function: Function, scope: Scope) -> Term:

@@ -14,7 +14,7 @@ from .. import syntax as s
 from ..functions import find_function
 from ..functions.coercion import coerce, common_type, constant_value
 from ..row_terms import Generator
-from ..terms import AGGREGATE, GENERATOR, WINDOW, Attribute, Term
+from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Term
 from .context import Analysis, analyzes, mistake
 from .expressions import constant_of, identifier, refuse, resolve
 from .names import own_name
@@ -47,11 +47,12 @@ def table_name(query: s.TableName, analysis: Analysis) -> Relation:
 
 @analyzes(s.TableAsOf)
 def table_as_of(query: s.TableAsOf, analysis: Analysis) -> Relation:
-    text = constant_of(
-        s.Cast(query.value, t.STRING), Scope(analysis, ()), t.StringType, "AS OF", "INVALID_TIME_TRAVEL_SPEC"
-    )
+    term, place = resolve(s.Cast(query.value, t.STRING), Scope(analysis, ())), query.table.place
+    text = constant_value(refuse(term, AGGREGATE | WINDOW | GENERATOR | SUBQUERY, "AS OF", place))
+    if text is None:
+        raise mistake(place, "AS OF cannot be null.", "INVALID_TIME_TRAVEL_SPEC")
     assert isinstance(query.table.parts, tuple)
-    return analysis.catalog.table_with(query.table.parts, {query.option: text}, query.table.place)
+    return analysis.catalog.table_with(query.table.parts, {query.option: text}, place)
 
 
 @analyzes(s.Aliased)

@@ -242,9 +242,9 @@ class QueryParser(ExpressionParser):
             name = self.expression()
             self.expect(")")
             return s.TableName(name, self.place(first))
-        name = s.TableName(self.dotted_name(), self.place(first))
+        table = s.TableName(self.dotted_name(), self.place(first))
         moment = self.as_of()
-        return s.TableAsOf(name, *moment) if moment else name
+        return s.TableAsOf(table, *moment) if moment else table
 
     def as_of(self) -> tuple[str, s.Expression] | None:
         """The reader's option that time travel stands for, and its value."""

@@ -42,7 +42,14 @@ class SnapshotTable(ParquetTable):
 
     ignores_corrupt = ignores_missing = False
 
-    def __init__(self, label: str, schema: StructType, files: Sequence[DataFile], key_columns: Sequence[int], settings: SqlSettings) -> None:
+    def __init__(
+        self,
+        label: str,
+        schema: StructType,
+        files: Sequence[DataFile],
+        key_columns: Sequence[int],
+        settings: SqlSettings,
+    ) -> None:
         self.label, self.schema, self.settings, self.options, self.data_files = label, schema, settings, {}, files
         self.listed = [TableFile(own.path, own.size, (), own.changed_millis) for own in files]
         self.rows, self.nbytes = sum(own.rows for own in files), sum(own.size for own in files)

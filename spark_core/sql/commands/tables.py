@@ -48,9 +48,8 @@ def _on_table(statement: st.OnTable, command: Command) -> DataFrame | None:
         del names.views_for(name.parts)[name.parts[-1].lower()]
         return None
     if view and statement.verb == "requery":
-        return create_view(
-            CreateView(Named(name.parts[-1:], name.place), None, *arguments, True, True, len(view.parts) > 1), command
-        )
+        view_name, is_global = Named(name.parts[-1:], name.place), len(view.parts) > 1
+        return create_view(CreateView(view_name, None, arguments[0], arguments[1], True, True, is_global), command)
     action, takes_views = _VERBS[statement.verb]
     return action(command, names.store(name.parts, name.place, takes_views), *arguments)
 
@@ -65,7 +64,7 @@ def _create(statement: st.CreateTable, command: Command) -> None:
         }
         definition = Definition(**{**copied, **statement.clauses, "schema": names.table(like.parts, like.place).schema})
     command.session.range(0).select([default_of(field) for field in definition.schema])  # finds their mistakes now
-    rows = statement.query and command.frame(statement.query)
+    rows = command.frame(statement.query) if statement.query else None
     create_table(command.session, name.parts, definition, rows, statement.mode, name.place)
 
 

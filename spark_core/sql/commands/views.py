@@ -56,18 +56,19 @@ def create_view(statement: st.CreateView, command: Command) -> None:
     names.check_database(catalog, database, place)
     if catalog.name != CATALOG or names.catalog != CATALOG:
         raise mistake(place, f"Views are made and kept in {CATALOG} alone.", "MISSING_CATALOG_ABILITY.VIEWS")
-    if (old := catalog.find(database, name)) and statement.if_not_exists:
-        return None
-    if old and not statement.replaces:
-        raise already_exists(old.parts)
-    if old and old.definition.kind != VIEW:
-        raise mistake(place, f"{quoted(old.parts)} is a table, not a view.", "EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE")
-    view = _check_storable(statement, (CATALOG, database, name), names)
-    definition = Definition(
-        VIEW, view.relation(names).schema, comment=statement.comment, properties=statement.properties or {}
-    )
-    definition = definition._replace(text=statement.text, home=names.database, read_names=view.read_names)
-    return catalog.create(database, name, definition, None, old)
+    with catalog.claim(database, name):
+        if (old := catalog.find(database, name)) and statement.if_not_exists:
+            return None
+        if old and not statement.replaces:
+            raise already_exists(old.parts)
+        if old and old.definition.kind != VIEW:
+            raise mistake(place, f"{quoted(old.parts)} is a table, not a view.", "EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE")
+        view = _check_storable(statement, (CATALOG, database, name), names)
+        definition = Definition(
+            VIEW, view.relation(names).schema, comment=statement.comment, properties=statement.properties or {}
+        )
+        definition = definition._replace(text=statement.text, home=names.database, read_names=view.read_names)
+        return catalog.create(database, name, definition, None, old)
 
 
 @runs(CreateSourceView)

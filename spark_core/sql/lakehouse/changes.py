@@ -76,7 +76,11 @@ def _action(clauses: Sequence[Clause]) -> Column:
 class _Target:
     """A snapshot's rows, under the names and with the identities that the table's DataFrames give them."""
 
-    def __init__(self, store: VersionedStore, snapshot: Snapshot, alias: str | None, source: DataFrame | None = None) -> None:
+    is_lenient = False  # whether `*` may leave out columns that the source lacks
+
+    def __init__(
+        self, store: VersionedStore, snapshot: Snapshot, alias: str | None, source: DataFrame | None = None
+    ) -> None:
         self._store, self._snapshot, self._source, self._base = store, snapshot, source, store.relation()
         self._qualifier = (alias,) if alias else store.parts
         self._schema = store.definition.schema
@@ -85,7 +89,9 @@ class _Target:
     def rows(self, files: Sequence[DataFile]) -> DataFrame:
         """With one more column: the number of the row's file among these."""
         table = LiveTable(".".join(self._store.parts), "", self._schema, lambda own: self._snapshot.table(files, own))
-        columns = [own._replace(attribute=own.attribute.fresh(), qualifier=self._qualifier) for own in self._base.columns]
+        columns = [
+            own._replace(attribute=own.attribute.fresh(), qualifier=self._qualifier) for own in self._base.columns
+        ]
         number = new_output(FILE_NUMBER.name, Attribute(FILE_NUMBER.name, FILE_NUMBER.dataType, False))
         positions = {**{own.attribute: at for at, own in enumerate(columns)}, number.attribute: len(columns) + 1}
         return DataFrame(self._store.session, Relation(p.Scan(table, positions), (*columns, number), (self._base,)))
@@ -105,8 +111,6 @@ class _Target:
                 raise AnalysisException(message, "UNRESOLVED_COLUMN.WITH_SUGGESTION")
         return found
 
-    is_lenient = False  # whether `*` may leave out columns that the source lacks
-
     def _values(self, rows: DataFrame, clause: Clause) -> list[Column]:
         """What a clause makes of each column. A generated one is null, to be computed again."""
         values = {
@@ -114,16 +118,21 @@ class _Target:
             for field, old in zip(self._schema, self.old, strict=True)
         }
         assigner, seen = Assigner(rows, True, self._store.casts_freely), list[tuple[str, ...]]()
-        for parts, expression in self._assignments(clause) if clause.action != "delete" else ():
+        for written, expression in self._assignments(clause) if clause.action != "delete" else ():
+            parts = written
             while len(parts) > 1 and parts[0].lower() in map(str.lower, self._qualifier) and parts[0] not in values:
                 parts = parts[1:]
             top = field = column_named(self._schema, parts[0])
-            path = (top.name,)
+            path: tuple[str, ...] = (top.name,)
             for part in parts[1:]:
-                field = column_named(field.dataType if isinstance(field.dataType, t.StructType) else t.StructType(), part)
+                field = column_named(
+                    field.dataType if isinstance(field.dataType, t.StructType) else t.StructType(), part
+                )
                 path = (*path, field.name)
             if any(own[: len(path)] == path[: len(own)] for own in seen):
-                raise AnalysisException(f"{'.'.join(path)} is set twice.", "DATATYPE_MISMATCH.INVALID_ROW_LEVEL_OPERATION_ASSIGNMENTS")
+                raise AnalysisException(
+                    f"{'.'.join(path)} is set twice.", "DATATYPE_MISMATCH.INVALID_ROW_LEVEL_OPERATION_ASSIGNMENTS"
+                )
             seen.append(path)
             value = default_of(field) if is_default(expression) else Column(expression)
             value = assigner.field(value, rows.select(value).schema[0].dataType, field)
@@ -144,7 +153,11 @@ class _Target:
     def edits(self, rows: DataFrame, clauses: Sequence[Clause]) -> DataFrame:
         is_insert = clauses[0].action == "insert"
         old = [f.lit(None).cast(own.dataType) for own in self._schema] if is_insert else self.old
-        named = [own.alias(f"{side}{at}") for side, some in (("old", old), ("new", self.new(rows, clauses))) for at, own in enumerate(some)]
+        named = [
+            own.alias(f"{side}{at}")
+            for side, some in (("old", old), ("new", self.new(rows, clauses)))
+            for at, own in enumerate(some)
+        ]
         return rows.where(_any_holds(clauses)).select(_action(clauses).alias("action"), *named)
 
 
@@ -174,7 +187,9 @@ def change(table: Store, alias: str | None, clause: Clause, parameters: Paramete
         target, numbers = _Target(store, snapshot, alias), set[int]()
         count = _tally(target.rows(snapshot.files), clauses, numbers).total()
         rows = target.rows(files := [snapshot.files[number] for number in sorted(numbers)])
-        rewrite = Rewrite(clause.action.upper(), files, target.result(rows, clauses), lambda: target.edits(rows, clauses))
+        rewrite = Rewrite(
+            clause.action.upper(), files, target.result(rows, clauses), lambda: target.edits(rows, clauses)
+        )
         return rewrite if files else None, count
 
     return store.change(plan, {})
@@ -194,7 +209,10 @@ def replace_where(store: VersionedStore, given: DataFrame | None, condition: Col
     def plan(snapshot: Snapshot) -> tuple[Rewrite, None]:
         target, numbers = _Target(store, snapshot, None, new), set[int]()
         _tally(target.rows(snapshot.files), deleting, numbers)
-        rows, added = target.rows(files := [snapshot.files[number] for number in sorted(numbers)]), [] if new is None else [new]
+        rows, added = (
+            target.rows(files := [snapshot.files[number] for number in sorted(numbers)]),
+            [] if new is None else [new],
+        )
 
         def edits() -> DataFrame:
             return _union([target.edits(rows, deleting), *[target.edits(own, inserting) for own in added]])
@@ -208,7 +226,10 @@ def _evolve(store: VersionedStore, source: DataFrame, clauses: Sequence[Clause])
     """Adds the source's columns that the clauses assign and the table lacks."""
     acting = [own for own in clauses if own.action != "delete"]
     assigned = {parts[-1].lower() for own in acting for parts, _ in own.assignments or ()}
-    takes_all, known = any(own.assignments is None for own in acting), set(map(str.lower, store.definition.schema.names))
+    takes_all, known = (
+        any(own.assignments is None for own in acting),
+        set(map(str.lower, store.definition.schema.names)),
+    )
     fields = [own for own in source.schema.toNullable() if own.name.lower() not in known]
     if added := [own for own in fields if takes_all or own.name.lower() in assigned]:
         store.add_columns(added)
@@ -225,12 +246,18 @@ def merge(
 ) -> dict[str, int]:
     """Gives the numbers of rows that were affected, updated, deleted and inserted."""
     store, on = _versioned(table, "MERGE"), Column(_with_parameters(condition._expression, parameters))
-    groups = [[_with_parameters(own, parameters) for own in clauses if own.when == when] for when in (MATCHED, NOT_MATCHED, NOT_MATCHED_BY_SOURCE)]
+    groups = [
+        [_with_parameters(own, parameters) for own in clauses if own.when == when]
+        for when in (MATCHED, NOT_MATCHED, NOT_MATCHED_BY_SOURCE)
+    ]
     matched, inserting, orphaned = groups
     for group in groups:
         if any(own.condition is None for own in group[:-1]):
             name = group[0].when.upper().replace(" ", "_") + "_BY_TARGET" * (group is inserting)
-            raise AnalysisException(f"Only the last WHEN {group[0].when.upper()} may lack a condition.", f"NON_LAST_{name}_CLAUSE_OMIT_CONDITION")
+            raise AnalysisException(
+                f"Only the last WHEN {group[0].when.upper()} may lack a condition.",
+                f"NON_LAST_{name}_CLAUSE_OMIT_CONDITION",
+            )
     source = _kept(given)
     if evolves := evolves or store.merges_schemas({}):
         _evolve(store, source, clauses)

@@ -23,6 +23,7 @@ from spark_core.planner.parser.tables import Transform
 from spark_core.sources.listing import flag_option
 from spark_core.sources.parquet.snapshots import DataFile, SnapshotTable
 from spark_core.sources.partition_values import micros_in_zone
+from spark_core.sources.places import is_remote
 
 from .. import functions as f
 from ..column import Column
@@ -30,7 +31,7 @@ from ..dataframe import DataFrame
 from ..session import SparkSession
 from ..warehouse.assignment import Assigner, column, given_by, guarded
 from ..warehouse.definitions import GENERATED, Definition
-from ..warehouse.stores import Options, Parts, already_exists, is_remote
+from ..warehouse.stores import Options, Parts, already_exists
 from .delta_log import delta_schema, deltalake, files_of, physical, schema_of, statistics_of, unsupported_features
 from .evolution import check_same_types, merged
 from .versioned import Conflict, Rewrite, Snapshot, VersionedStore, as_arrow
@@ -59,7 +60,9 @@ def _partition_text(field: t.StructField) -> Column:
     """The log has times in UTC."""
     if field.dataType is not t.TIMESTAMP:
         return column(field.name)
-    in_utc = f.timestamp_add("MICROSECOND", f.unix_micros(column(field.name)), f.lit("1970-01-01").cast(t.TIMESTAMP_NTZ))
+    in_utc = f.timestamp_add(
+        "MICROSECOND", f.unix_micros(column(field.name)), f.lit("1970-01-01").cast(t.TIMESTAMP_NTZ)
+    )
     return f.date_format(in_utc, "yyyy-MM-dd'T'HH:mm:ss.SSSSSS'Z'").alias(field.name)
 
 
@@ -91,7 +94,11 @@ class DeltaStore(VersionedStore):
         own = table.metadata()
         keys = [Transform("identity", name) for name in own.partition_columns]
         self.definition = self.definition._replace(
-            schema=schema_of(table), partition_by=keys, comment=own.description, properties=own.configuration, options={}
+            schema=schema_of(table),
+            partition_by=keys,
+            comment=own.description,
+            properties=own.configuration,
+            options={},
         )
 
     def moment(self, text: str) -> datetime:
@@ -109,7 +116,10 @@ class DeltaStore(VersionedStore):
             if moment is not None:
                 millis = (self.moment(moment) - _EPOCH) // timedelta(milliseconds=1)
                 if not (earlier := [own["version"] for own in table.history() if own["timestamp"] <= millis]):
-                    raise AnalysisException(f"{self.location} has no version as old as {moment}.", "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION")
+                    raise AnalysisException(
+                        f"{self.location} has no version as old as {moment}.",
+                        "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION",
+                    )
                 table.load_as_version(max(earlier))
         if features := unsupported_features(table, writes):
             raise self.unsupported(", ".join(features))
@@ -129,7 +139,11 @@ class DeltaStore(VersionedStore):
             from .delta_upkeep import change_feed
 
             return change_feed(self, options)._relation
-        return self.pinned(self.snapshot(options)) if {"versionasof", "timestampasof"} & options.keys() else self.relation()
+        return (
+            self.pinned(self.snapshot(options))
+            if {"versionasof", "timestampasof"} & options.keys()
+            else self.relation()
+        )
 
     def merges_schemas(self, options: Options) -> bool:
         default = self.session._names.settings.pairs.get("spark.databricks.delta.schema.autoMerge.enabled", "false")
@@ -143,7 +157,9 @@ class DeltaStore(VersionedStore):
         if mode == "overwrite" and flag_option(options, "overwriteSchema"):
             if "replacewhere" in options or self.overwrites_dynamically(options):
                 self.refuse("overwriteSchema together with an overwrite of some rows")
-            self.definition = self.definition._replace(schema=rows.schema.toNullable(), partition_by=given.partition_by, options=options)
+            self.definition = self.definition._replace(
+                schema=rows.schema.toNullable(), partition_by=given.partition_by, options=options
+            )
             self.create(rows, True)
             return self.changed()
         check_same_types(self.evolved(rows, options), rows.schema)
@@ -164,15 +180,24 @@ class DeltaStore(VersionedStore):
                 raise AnalysisException(message, "DELTA_CREATE_TABLE_SCHEME_MISMATCH")
             return self.definition
         if not len(own.schema):
-            raise AnalysisException(f"There is no Delta table at {self.location} to take columns from.", "DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_TXN_LOG")
+            raise AnalysisException(
+                f"There is no Delta table at {self.location} to take columns from.",
+                "DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_TXN_LOG",
+            )
         if not replaces and os.path.isdir(self.location) and _holds_other_files(self.location):
-            raise AnalysisException(f"{self.location} holds files, and is no Delta table.", "DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION")
+            raise AnalysisException(
+                f"{self.location} holds files, and is no Delta table.", "DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION"
+            )
         options, properties = own.options, {**self._default_properties(own.options), **own.properties}
         self.definition = own = own.checked()._replace(options={}, properties=properties)
         schema, keys = delta_schema(own.schema), own.partition_names
         if len(keys) == len(own.schema):
             raise AnalysisException("At least one column must be no partition.", "ALL_PARTITION_COLUMNS_NOT_ALLOWED")
-        common = {"mode": "overwrite" if replaces else "error", "partition_by": keys, "description": own.comment}
+        common: dict[str, Any] = {
+            "mode": "overwrite" if replaces else "error",
+            "partition_by": keys,
+            "description": own.comment,
+        }
         common["commit_properties"] = self._commit_properties("WRITE", options, 0)
         if replaces:
             self.check_removable(self.snapshot({}).files)
@@ -180,9 +205,17 @@ class DeltaStore(VersionedStore):
         os.makedirs(os.path.join(self.location, "_delta_log"), exist_ok=True)
         with self._alone():
             if rows is None:
-                deltalake.DeltaTable.create(self.location, schema, configuration=properties, raise_if_key_not_exists=False, **common)
+                deltalake.DeltaTable.create(
+                    self.location, schema, configuration=properties, raise_if_key_not_exists=False, **common
+                )
             elif replaces or properties:
-                self._write_by_library(self.location, rows, schema_mode="overwrite" if replaces else None, configuration=properties or None, **common)
+                self._write_by_library(
+                    self.location,
+                    rows,
+                    schema_mode="overwrite" if replaces else None,
+                    configuration=properties or None,
+                    **common,
+                )
             else:
                 with self._added(rows, options) as actions:
                     deltalake.transaction.create_table_with_add_actions(self.location, schema, actions, **common)
@@ -191,38 +224,55 @@ class DeltaStore(VersionedStore):
     def _default_properties(self, options: Options) -> dict[str, str]:
         prefix, pairs = "spark.databricks.delta.properties.defaults.", self.session._names.settings.pairs
         found = {f"delta.{key.removeprefix(prefix)}": own for key, own in pairs.items() if key.startswith(prefix)}
-        known = {f"delta.{key}".lower(): f"delta.{key}" for key in ("enableChangeDataFeed", "appendOnly", "enableDeletionVectors", "columnMapping.mode")}
+        known = {
+            f"delta.{key}".lower(): f"delta.{key}"
+            for key in ("enableChangeDataFeed", "appendOnly", "enableDeletionVectors", "columnMapping.mode")
+        }
         if unknown := [key for key in options if key.startswith("delta.") and key not in known]:
             self.refuse(f"option {unknown[0]} (set it with TBLPROPERTIES)")
         return found | {known[key]: own for key, own in options.items() if key in known}
 
     def _commit_properties(self, operation: str, options: Options, retries: int) -> Any:
-        note = options.get("usermetadata") or self.session._names.settings.pairs.get("spark.databricks.delta.commitInfo.userMetadata")
+        note = options.get("usermetadata") or self.session._names.settings.pairs.get(
+            "spark.databricks.delta.commitInfo.userMetadata"
+        )
         metadata = {OPERATION: operation, **({"userMetadata": note} if note else {})}
-        marks = [deltalake.Transaction(options["txnappid"], int(options["txnversion"]))] if self._is_marked(options) else None
+        marks = (
+            [deltalake.Transaction(options["txnappid"], int(options["txnversion"]))]
+            if self._is_marked(options)
+            else None
+        )
         return deltalake.CommitProperties(metadata, retries, marks)
 
     def _is_marked(self, options: Options) -> bool:
         if ("txnappid" in options) != options.get("txnversion", "").isdecimal():
-            raise AnalysisException("Set both txnAppId and txnVersion, a number.", "DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS")
+            raise AnalysisException(
+                "Set both txnAppId and txnVersion, a number.", "DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS"
+            )
         return "txnappid" in options
 
     def _checked(self, rows: DataFrame) -> DataFrame:
         """With generated columns filled in. A row that breaks a constraint raises when it is computed."""
         own, values = self.definition, {name: column(name) for name in rows.columns}
-        rules = {key.removeprefix(_CONSTRAINT): text for key, text in own.properties.items() if key.startswith(_CONSTRAINT)}
+        rules = {
+            key.removeprefix(_CONSTRAINT): text for key, text in own.properties.items() if key.startswith(_CONSTRAINT)
+        }
         for field in own.schema:
             if text := field.metadata.get(GENERATED):
                 wanted, value = f.expr(text).cast(field.dataType), values[field.name]
                 message = f"{field.name} is generated as {text}, and got another value."
-                values[field.name] = guarded(wanted, value.isNull() | value.eqNullSafe(wanted), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", message)
+                values[field.name] = guarded(
+                    wanted, value.isNull() | value.eqNullSafe(wanted), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", message
+                )
             if text := field.metadata.get("delta.invariants"):
                 rules[field.name] = json.loads(text)["expression"]["expression"]
         rows = rows.select([value.alias(name) for name, value in values.items()])
         first = column(rows.columns[0])
         for name, text in rules.items():
             message = f"A row breaks the constraint {name}: {text}."
-            first = guarded(first, f.coalesce(f.expr(text), f.lit(False)), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", message)
+            first = guarded(
+                first, f.coalesce(f.expr(text), f.lit(False)), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", message
+            )
         return rows.select(first.alias(rows.columns[0]), *map(column, rows.columns[1:]))
 
     @contextmanager
@@ -233,7 +283,9 @@ class DeltaStore(VersionedStore):
             yield actions
             return
         keys, given = own.partition_names, FileOptions(options, self.session._names.settings)
-        rows = self._checked(rows).select([_partition_text(one) if one.name in keys else column(one.name) for one in own.schema])
+        rows = self._checked(rows).select(
+            [_partition_text(one) if one.name in keys else column(one.name) for one in own.schema]
+        )
         os.mkdir(staging := os.path.join(self.location, f"_staging-{os.urandom(8).hex()}"))
         try:
             for file in stage_files(rows._relation, "parquet", given, Layout(keys), staging, self.session._query):
@@ -242,7 +294,11 @@ class DeltaStore(VersionedStore):
                     os.rename(file.staged, path)
                     values, size = dict(zip(keys, file.keys, strict=True)), os.path.getsize(path)
                     statistics = statistics_of(path, own.schema)
-                    actions.append(deltalake.transaction.AddAction(file.name, size, values, time.time_ns() // 1_000_000, True, statistics))
+                    actions.append(
+                        deltalake.transaction.AddAction(
+                            file.name, size, values, time.time_ns() // 1_000_000, True, statistics
+                        )
+                    )
         finally:
             shutil.rmtree(staging)
         try:
@@ -252,7 +308,9 @@ class DeltaStore(VersionedStore):
                 os.remove(os.path.join(self.location, action.path))
             raise
 
-    def _write_by_library(self, table: Any, rows: DataFrame, schema: t.StructType | None = None, **arguments: Any) -> None:
+    def _write_by_library(
+        self, table: Any, rows: DataFrame, schema: t.StructType | None = None, **arguments: Any
+    ) -> None:
         wanted = pa.schema(delta_schema(schema or self.definition.schema).to_arrow())
         with as_arrow(self._checked(rows)) as tables:
             batches = (batch for own in tables for batch in own.cast(wanted).to_batches())
@@ -261,23 +319,31 @@ class DeltaStore(VersionedStore):
     def _edit_by_library(self, table: Any, edits: DataFrame, properties: Any) -> None:
         """A row is known by all its values: rows that are alike change alike."""
         names = self.definition.schema.names
-        if "map<" in self.definition.schema.simpleString() or any(GENERATED in own.metadata for own in self.definition.schema):
-            raise self.unsupported("maps or generated columns together with a change feed, deletion vectors or column mapping")
+        if "map<" in self.definition.schema.simpleString() or any(
+            GENERATED in own.metadata for own in self.definition.schema
+        ):
+            raise self.unsupported(
+                "maps or generated columns together with a change feed, deletion vectors or column mapping"
+            )
         edits = edits.localCheckpoint()
         stored = edits.where(column("action") != "delete")
-        self._checked(stored.select([column(f"new{at}").alias(name) for at, name in enumerate(names)]))._query().discard()
+        self._checked(
+            stored.select([column(f"new{at}").alias(name) for at, name in enumerate(names)])
+        )._query().discard()
         edits = edits.where(column("action") != "insert").distinct().union(edits.where(column("action") == "insert"))
         spelled = ['"' + name.replace('"', '""') + '"' for name in names]
         same = " AND ".join(f"(t.{name} IS NOT DISTINCT FROM s.old{at})" for at, name in enumerate(spelled))
         new = {name: f"s.new{at}" for at, name in enumerate(spelled)}
         with as_arrow(edits) as tables:
             if parts := list(tables):
-                merger = table.merge(pa.concat_tables(parts), f"s.action <> 'insert' AND {same}", "s", "t", commit_properties=properties)
+                merger = table.merge(
+                    pa.concat_tables(parts), f"s.action <> 'insert' AND {same}", "s", "t", commit_properties=properties
+                )
                 merger = merger.when_matched_delete("s.action = 'delete'").when_matched_update(new)
                 merger.when_not_matched_insert(new, "s.action = 'insert'").execute()
 
     def check_removable(self, files: Sequence[DataFile]) -> None:
-        """deltalake spells a path anew when it removes it, and readers then keep a file that the log spells otherwise."""
+        """deltalake respells a path that it removes, and readers keep a file that the log spells otherwise."""
         for file in files:
             if quote(unquote(file.entry), _PLAIN) != file.entry:
                 raise self.unsupported(f"a spelling of the path {file.entry} that deltalake cannot remove")
@@ -287,11 +353,19 @@ class DeltaStore(VersionedStore):
         for tries_left in reversed(range(_APPEND_RETRIES if is_blind else 1)):
             own = table.metadata()
             try:
-                return table.create_write_transaction(actions, "append", table.schema(), own.partition_columns, commit_properties=properties)
+                return table.create_write_transaction(
+                    actions, "append", table.schema(), own.partition_columns, commit_properties=properties
+                )
             except deltalake.exceptions.CommitFailedError:
                 before = own.id, own.configuration, own.partition_columns, table.protocol(), schema_of(table)
                 own = (table := self.open()).metadata()
-                if not tries_left or before != (own.id, own.configuration, own.partition_columns, table.protocol(), schema_of(table)):
+                if not tries_left or before != (
+                    own.id,
+                    own.configuration,
+                    own.partition_columns,
+                    table.protocol(),
+                    schema_of(table),
+                ):
                     raise
         return None
 
@@ -314,7 +388,12 @@ class DeltaStore(VersionedStore):
         with delta_errors(self.location):
             if not (has_feed or is_mapped or schema != own.schema or any(file.deleted for file in rewrite.removed)):
                 now = time.time_ns() // 1_000_000
-                removed = [deltalake.transaction.RemoveAction(unquote(file.entry), True, now, file.size, self._key_texts(file.keys)) for file in rewrite.removed]
+                removed = [
+                    deltalake.transaction.RemoveAction(
+                        unquote(file.entry), True, now, file.size, self._key_texts(file.keys)
+                    )
+                    for file in rewrite.removed
+                ]
                 with self._added(rows, options) as added:
                     self._transact(table, [*removed, *added], properties, retries > 0)
             elif rewrite.edits:
@@ -322,8 +401,13 @@ class DeltaStore(VersionedStore):
             elif rows is None:
                 table.delete(commit_properties=properties)
             else:
-                mode, schema_mode = "overwrite" if rewrite.removed else "append", "merge" if schema != own.schema else None
-                self._write_by_library(table, rows, schema, mode=mode, schema_mode=schema_mode, commit_properties=properties)
+                mode, schema_mode = (
+                    "overwrite" if rewrite.removed else "append",
+                    "merge" if schema != own.schema else None,
+                )
+                self._write_by_library(
+                    table, rows, schema, mode=mode, schema_mode=schema_mode, commit_properties=properties
+                )
 
     def _key_texts(self, keys: Mapping[int, Any]) -> dict[str, str | None]:
         def text(value: Any) -> str | None:
@@ -359,7 +443,9 @@ class DeltaStore(VersionedStore):
             with delta_errors(self.location):
                 yield
         except Conflict as error:
-            raise SparkRuntimeException(f"{self.location} was not changed: {error}", "CONCURRENT_MODIFICATION") from None
+            raise SparkRuntimeException(
+                f"{self.location} was not changed: {error}", "CONCURRENT_MODIFICATION"
+            ) from None
 
     @contextmanager
     def altering(self) -> Iterator[Any]:

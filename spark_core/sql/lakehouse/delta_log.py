@@ -26,7 +26,13 @@ _PHYSICAL_NAME = "delta.columnMapping.physicalName"
 _LONGEST_LIMIT = 64
 _STORED = (t.NumericType, t.StringType, t.BinaryType, t.BooleanType, t.DateType, t.TimestampType, t.TimestampNTZType)
 _READ = {"columnMapping", "deletionVectors", "timestampNtz", "vacuumProtocolCheck", "v2Checkpoint", "typeWidening"}
-_WRITTEN = _READ - {"v2Checkpoint", "typeWidening"} | {"appendOnly", "invariants", "checkConstraints", "generatedColumns", "changeDataFeed"}
+_WRITTEN = _READ - {"v2Checkpoint", "typeWidening"} | {
+    "appendOnly",
+    "invariants",
+    "checkConstraints",
+    "generatedColumns",
+    "changeDataFeed",
+}
 
 
 def schema_of(table: Any) -> t.StructType:
@@ -35,7 +41,9 @@ def schema_of(table: Any) -> t.StructType:
 
 def _check_storable(kind: t.DataType) -> None:
     if not isinstance(kind, (*_STORED, t.ArrayType, t.MapType, t.StructType)):
-        raise AnalysisException(f"A Delta table here cannot hold {kind.simpleString()}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE")
+        raise AnalysisException(
+            f"A Delta table here cannot hold {kind.simpleString()}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"
+        )
     for part in parts_of(kind):
         _check_storable(part)
 
@@ -106,7 +114,11 @@ def files_of(table: Any, location: str, schema: t.StructType) -> list[DataFile]:
     def deleted(path: str) -> Any:
         return lambda: (~vectors()[os.path.realpath(path)].values.to_numpy(zero_copy_only=False)).nonzero()[0]
 
-    columns = [own for own in ("path", "size_bytes", "num_records", "modification_time", "deletion_vector") if own in actions.column_names]
+    columns = [
+        own
+        for own in ("path", "size_bytes", "num_records", "modification_time", "deletion_vector")
+        if own in actions.column_names
+    ]
     return [
         DataFile(
             path := path_of(own["path"]),
@@ -145,4 +157,6 @@ def statistics_of(path: str, schema: t.StructType) -> str:
     def as_text(time: Any) -> str:
         return time.isoformat(**({"timespec": "milliseconds"} if hasattr(time, "hour") else {})).replace("+00:00", "Z")
 
-    return json.dumps({"numRecords": footer.num_rows, "minValues": low, "maxValues": high, "nullCount": nulls}, default=as_text)
+    return json.dumps(
+        {"numRecords": footer.num_rows, "minValues": low, "maxValues": high, "nullCount": nulls}, default=as_text
+    )

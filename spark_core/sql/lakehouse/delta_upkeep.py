@@ -38,7 +38,11 @@ def _texts(pairs: dict[str, Any] | None) -> dict[str, str]:
 def history(store: DeltaStore, limit: int | None = None) -> DataFrame:
     def row(own: dict[str, Any]) -> dict[str, Any]:
         texts = {key: _texts(own.get(key)) for key in ("operationParameters", "operationMetrics")}
-        return own | texts | {"timestamp": _time(own.get("timestamp")), "operation": own.get(OPERATION, own.get("operation"))}
+        return (
+            own
+            | texts
+            | {"timestamp": _time(own.get("timestamp")), "operation": own.get(OPERATION, own.get("operation"))}
+        )
 
     return store.session.createDataFrame(list(map(row, store.open().history(limit))), _HISTORY)
 
@@ -46,10 +50,18 @@ def history(store: DeltaStore, limit: int | None = None) -> DataFrame:
 def detail(store: DeltaStore) -> DataFrame:
     snapshot = store.snapshot({})
     own, protocol, last = snapshot.handle.metadata(), snapshot.handle.protocol(), next(iter(snapshot.handle.history(1)))
-    about = "delta", own.id, ".".join(store.parts) if store.catalog else own.name, own.description, as_uri(store.location)
+    about = (
+        "delta",
+        own.id,
+        ".".join(store.parts) if store.catalog else own.name,
+        own.description,
+        as_uri(store.location),
+    )
     files = own.partition_columns, len(snapshot.files), sum(file.size for file in snapshot.files), own.configuration
     versions = protocol.min_reader_version, protocol.min_writer_version, sorted(protocol.writer_features or ())
-    return store.session._local([(*about, _time(own.created_time), _time(last["timestamp"]), *files, *versions)], _DETAIL)
+    return store.session._local(
+        [(*about, _time(own.created_time), _time(last["timestamp"]), *files, *versions)], _DETAIL
+    )
 
 
 def change_feed(store: DeltaStore, options: Options) -> DataFrame:
@@ -61,7 +73,9 @@ def change_feed(store: DeltaStore, options: Options) -> DataFrame:
         if f"{end}timestamp" in options:
             ends[f"{end}_timestamp"] = store.moment(options[f"{end}timestamp"]).isoformat()
     if not {"starting_version", "starting_timestamp"} & ends.keys():
-        raise AnalysisException("A change feed needs startingVersion or startingTimestamp.", "DELTA_NO_START_FOR_CDC_READ")
+        raise AnalysisException(
+            "A change feed needs startingVersion or startingTimestamp.", "DELTA_NO_START_FOR_CDC_READ"
+        )
     with delta_errors(store.location):
         changes = pa.table(store.open().load_cdf(**ends))
     for name, kind in (("_commit_version", pa.int64()), ("_commit_timestamp", pa.timestamp("us", "UTC"))):
@@ -77,9 +91,13 @@ def optimize(store: DeltaStore, condition: s.Expression | None, z_order: Sequenc
         keys = [f.col(f"`{name.replace('`', '``')}`") for name in store.definition.partition_names]
         partitions = DataFrame(store.session, store.relation()).select(keys).distinct().localCheckpoint()
         picked = partitions.where(Column(condition)).select([key.cast("string") for key in keys]).collect()
-        filters = [[(name, "=", value or "") for name, value in zip(partitions.columns, row, strict=True)] for row in picked]
+        filters = [
+            [(name, "=", value or "") for name, value in zip(partitions.columns, row, strict=True)] for row in picked
+        ]
     with store.altering() as table:
-        done = [table.optimize.z_order(list(z_order), own) if z_order else table.optimize.compact(own) for own in filters]
+        done = [
+            table.optimize.z_order(list(z_order), own) if z_order else table.optimize.compact(own) for own in filters
+        ]
     figures = tuple(sum(own[key] for own in done) for key in ("numFilesAdded", "numFilesRemoved"))
     schema = "path STRING, metrics STRUCT<numFilesAdded: BIGINT, numFilesRemoved: BIGINT>"
     return store.session._local([(as_uri(store.location), figures)], schema)

@@ -14,11 +14,13 @@ from pyiceberg.io.pyarrow import _dataframe_to_data_files, _read_deletes
 from spark_core import datatypes as t
 from spark_core.errors import AnalysisException, PySparkNotImplementedError, SparkRuntimeException
 from spark_core.planner.analyzer import Relation
+from spark_core.settings import access_in
 from spark_core.sources.listing import flag_option
 from spark_core.sources.parquet.files import ParquetFile
 from spark_core.sources.parquet.schema import Column
 from spark_core.sources.parquet.snapshots import DataFile, NumberedTable
 from spark_core.sources.partition_values import micros_in_zone
+from spark_core.sources.paths import located
 from spark_core.sqlsettings import SqlSettings
 
 from ..dataframe import DataFrame
@@ -31,6 +33,14 @@ from .versioned import LIMITED_TYPES, Conflict, Rewrite, Snapshot, VersionedStor
 _MOMENTS = ("versionasof", "timestampasof", "snapshot-id", "as-of-timestamp", "branch", "tag")
 _NOT_BUILT = ("start-snapshot-id", "end-snapshot-id", "start-timestamp", "end-timestamp")
 _NEWEST_WRITTEN_VERSION = 2
+_S3_KEYS = {
+    "s3.endpoint": "endpoint",
+    "client.region": "endpoint.region",
+    "s3.region": "endpoint.region",
+    "s3.access-key-id": "access.key",
+    "s3.secret-access-key": "secret.key",
+    "s3.session-token": "session.token",
+}
 
 
 class IcebergStore(VersionedStore):
@@ -38,7 +48,11 @@ class IcebergStore(VersionedStore):
         schema, properties = table.schema(), dict(table.properties)
         own = Definition(MANAGED, our_type(schema.as_struct()), "iceberg", absolute(table.location()))
         keys = transforms_of(table.spec(), schema)
-        super().__init__(session, parts, own._replace(partition_by=keys, comment=properties.pop("comment", None), properties=properties))
+        super().__init__(
+            session,
+            parts,
+            own._replace(partition_by=keys, comment=properties.pop("comment", None), properties=properties),
+        )
         self._table = table
 
     def _open(self) -> Any:
@@ -58,9 +72,16 @@ class IcebergStore(VersionedStore):
         except ValueError:
             found = None
         if not found or len(given) > 1:
-            raise AnalysisException(f"The table has no snapshot for {', '.join(given)} = {text}.", "INVALID_TIME_TRAVEL_SPEC")
+            raise AnalysisException(
+                f"The table has no snapshot for {', '.join(given)} = {text}.", "INVALID_TIME_TRAVEL_SPEC"
+            )
         is_branch = text in table.refs() and table.refs()[text].snapshot_ref_type == "branch"
         return found, table.schema() if is_branch else table.schemas().get(found.schema_id, table.schema())
+
+    def _access(self, given: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+        """The session's settings for remote stores, and on top of them those that the catalog has for S3."""
+        own = {f"fs.s3a.{ours}": str(given[theirs]) for theirs, ours in _S3_KEYS.items() if theirs in given}
+        return access_in({**self.session._names.settings.pairs, **own})
 
     def _files(self, table: Any, state: Any, schema: Any, kinds: t.StructType) -> Iterator[DataFile]:
         try:
@@ -69,6 +90,7 @@ class IcebergStore(VersionedStore):
             if "equality" not in str(error).lower():
                 raise
             raise self.unsupported("equality deletes") from None
+        access = self._access(table.io.properties)
         positions_in = cache(partial(_read_deletes, table.io))
 
         def deleted(task: Any) -> Any:
@@ -89,7 +111,16 @@ class IcebergStore(VersionedStore):
             }
             never_null = frozenset(at for at, one in enumerate(schema.fields) if nulls.get(one.field_id) == 0)
             rows = partial(deleted, task) if task.delete_files else None
-            yield DataFile(absolute(own.file_path), own.file_size_in_bytes, own.record_count, {}, limits, never_null, rows, own)
+            yield DataFile(
+                located(own.file_path, access),
+                own.file_size_in_bytes,
+                own.record_count,
+                {},
+                limits,
+                never_null,
+                rows,
+                own,
+            )
 
     def snapshot(self, options: Options) -> Snapshot:
         table = self._open()
@@ -105,7 +136,10 @@ class IcebergStore(VersionedStore):
                 keys = enumerate(table.specs()[entry.spec_id].fields)
                 if any(own.source_id == field.field_id and entry.partition[at] is not None for at, own in keys):
                     raise self.unsupported(f"files that lack their partition column {field.name}")
-            elif any(number is not None and names.get(number, name in names.values() or name) != name for number, name in column.inner_ids):
+            elif any(
+                number is not None and names.get(number, name in names.values() or name) != name
+                for number, name in column.inner_ids
+            ):
                 raise self.unsupported(f"a field within {field.name} that was renamed, or dropped and added again")
 
         def table_of(some: Sequence[DataFile], settings: SqlSettings) -> NumberedTable:
@@ -148,7 +182,9 @@ class IcebergStore(VersionedStore):
         def plan(snapshot: Snapshot) -> tuple[Rewrite, None]:
             if any(own.entry.spec_id != spec for own in snapshot.files):
                 raise self.unsupported("files of an earlier partitioning in a dynamic overwrite")
-            removed = [own for own in snapshot.files if own.entry.partition in partitions or not self.definition.partition_by]
+            removed = [
+                own for own in snapshot.files if own.entry.partition in partitions or not self.definition.partition_by
+            ]
             return Rewrite("WRITE", removed, None, added=added), None
 
         self.change(plan, options)
@@ -167,7 +203,9 @@ class IcebergStore(VersionedStore):
         except (exceptions.CommitFailedException, exceptions.ValidationException) as error:
             raise SparkRuntimeException(f"The table was not changed: {error}", "CONCURRENT_MODIFICATION") from None
         except (ValueError, exceptions.ValidationError) as error:
-            raise AnalysisException(f"The table was not changed: {error}", "UNSUPPORTED_FEATURE.TABLE_OPERATION") from None
+            raise AnalysisException(
+                f"The table was not changed: {error}", "UNSUPPORTED_FEATURE.TABLE_OPERATION"
+            ) from None
         self._table = self._open()
         self.definition = IcebergStore(self.session, self.parts, self._table).definition
         self.changed()
@@ -176,12 +214,16 @@ class IcebergStore(VersionedStore):
         changes = {**properties, **({} if comment is None else {"comment": comment})}
         with self.altering() as transaction:
             transaction.set_properties({key: own for key, own in changes.items() if own is not None})
-            transaction.remove_properties(*[key for key, own in changes.items() if own is None and key in self._table.properties])
+            transaction.remove_properties(
+                *[key for key, own in changes.items() if own is None and key in self._table.properties]
+            )
 
     def add_columns(self, fields: Sequence[t.StructField]) -> None:
         with self.altering() as transaction, transaction.update_schema(case_sensitive=False) as update:
             for own in Definition(schema=t.StructType(list(fields))).checked().schema:
-                update.add_column((own.name,), iceberg_type(own.dataType), own.metadata.get("comment"), not own.nullable)
+                update.add_column(
+                    (own.name,), iceberg_type(own.dataType), own.metadata.get("comment"), not own.nullable
+                )
 
     def comment_column(self, name: str, comment: str) -> None:
         with self.altering() as transaction, transaction.update_schema() as update:
@@ -235,7 +277,17 @@ def record(transaction: Any, removed: Sequence[Any], added: Sequence[Any], notes
 class MetadataTable(Store):
     """One that tells of a table, such as `orders.snapshots`."""
 
-    NAMES = ("snapshots", "history", "files", "data_files", "delete_files", "manifests", "partitions", "refs", "metadata_log_entries")
+    NAMES = (
+        "snapshots",
+        "history",
+        "files",
+        "data_files",
+        "delete_files",
+        "manifests",
+        "partitions",
+        "refs",
+        "metadata_log_entries",
+    )
 
     def __init__(self, session: SparkSession, parts: Parts, table: Any) -> None:
         self._rows = session.createDataFrame(getattr(table.inspect, parts[-1])())

@@ -62,7 +62,10 @@ class IcebergCatalog(Tables):
 
     def put_database(self, name: str, database: Database) -> None:
         path, old = tuple(map(checked_name, _path(name))), self.database(name)
-        own = {**database.properties, **{key: one for key in ("location", "comment") if (one := getattr(database, key))}}
+        own = {
+            **database.properties,
+            **{key: one for key in ("location", "comment") if (one := getattr(database, key))},
+        }
         if old:
             self._catalog.update_namespace_properties(path, old.properties.keys() - own.keys(), own)
         else:
@@ -95,7 +98,9 @@ class IcebergCatalog(Tables):
         table = self._load(path[:-1]) if name.lower() in MetadataTable.NAMES else None
         return table and MetadataTable(self._session, (self.name, *path[:-1], name.lower()), table)
 
-    def create(self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None) -> None:
+    def create(
+        self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
+    ) -> None:
         from pyiceberg.schema import Schema
 
         from .iceberg import record, written
@@ -108,14 +113,19 @@ class IcebergCatalog(Tables):
             raise PySparkNotImplementedError("Default and generated values are not built for Iceberg tables.")
         schema = Schema(*iceberg_type(own.schema).fields)
         properties = {**own.properties, **({"comment": own.comment} if own.comment else {})}
-        if properties.get("format-version", "2") not in ("1", "2") or properties.get("write.format.default", "parquet") != "parquet":
+        if (
+            properties.get("format-version", "2") not in ("1", "2")
+            or properties.get("write.format.default", "parquet") != "parquet"
+        ):
             raise PySparkNotImplementedError("Iceberg tables are written in format version 1 or 2, as Parquet.")
         spec = spec_of(own.partition_by, schema)
         if old:
             return self._replace(old, own, rows, properties)
         try:
             location = re.sub("^/", "file:///", absolute(own.location)) if own.location else None
-            with self._catalog.create_table_transaction(path, schema, location, spec, properties=properties) as transaction:
+            with self._catalog.create_table_transaction(
+                path, schema, location, spec, properties=properties
+            ) as transaction:
                 if rows is not None:
                     record(transaction, (), written(transaction.table_metadata, transaction._table.io, rows), {})
         except (exceptions.TableAlreadyExistsError, exceptions.CommitFailedException):
@@ -132,14 +142,18 @@ class IcebergCatalog(Tables):
         table = snapshot.handle
         with old.altering(table) as transaction:
             kept = [own.name for own in snapshot.schema if shape.get(own.name) == (own.dataType, own.nullable)]
-            if transforms_of(table.spec(), table.schema()) != list(new.partition_by) or {key.column for key in new.partition_by} - set(kept):
+            if transforms_of(table.spec(), table.schema()) != list(new.partition_by) or {
+                key.column for key in new.partition_by
+            } - set(kept):
                 old.refuse("REPLACE that changes its partitioning (drop it first)")
             if snapshot.schema != new.schema:
                 with transaction.update_schema(allow_incompatible_changes=True) as update:
                     for name in set(snapshot.schema.names) - set(kept):
                         update.delete_column((name,))
                     for own in [own for own in new.schema if own.name not in kept]:
-                        update.add_column((own.name,), iceberg_type(own.dataType), own.metadata.get("comment"), not own.nullable)
+                        update.add_column(
+                            (own.name,), iceberg_type(own.dataType), own.metadata.get("comment"), not own.nullable
+                        )
                 with transaction.update_schema() as update:
                     for name in reversed(new.schema.names):
                         update.move_first((name,))

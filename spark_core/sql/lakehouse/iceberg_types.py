@@ -32,7 +32,10 @@ _FIRST_PARTITION_ID = 1000
 
 def our_type(kind: Any) -> Any:
     if isinstance(kind, types.StructType):
-        fields = [(own.name, our_type(own.field_type), not own.required, own.doc and {"comment": own.doc}) for own in kind.fields]
+        fields = [
+            (own.name, our_type(own.field_type), not own.required, own.doc and {"comment": own.doc})
+            for own in kind.fields
+        ]
         if any(own.initial_default is not None for own in kind.fields):
             raise PySparkNotImplementedError("Iceberg's default values are not built.", "UNSUPPORTED_TABLE_FEATURE")
         return t.StructType([t.StructField(*own) for own in fields])
@@ -50,7 +53,10 @@ def our_type(kind: Any) -> Any:
 def iceberg_type(kind: t.DataType, ids: Iterator[int] | None = None) -> Any:
     ids = ids or count(1)
     if isinstance(kind, t.StructType):
-        fields = [(next(ids), own.name, iceberg_type(own.dataType, ids), not own.nullable, own.metadata.get("comment")) for own in kind]
+        fields = [
+            (next(ids), own.name, iceberg_type(own.dataType, ids), not own.nullable, own.metadata.get("comment"))
+            for own in kind
+        ]
         return types.StructType(*[types.NestedField(*own) for own in fields])
     if isinstance(kind, t.ArrayType):
         return types.ListType(next(ids), iceberg_type(kind.elementType, ids), not kind.containsNull)
@@ -60,7 +66,9 @@ def iceberg_type(kind: t.DataType, ids: Iterator[int] | None = None) -> Any:
     if isinstance(kind, t.DecimalType):
         return types.DecimalType(kind.precision, kind.scale)
     if kind not in _ATOMS:
-        raise AnalysisException(f"An Iceberg table cannot hold {kind.simpleString()}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE")
+        raise AnalysisException(
+            f"An Iceberg table cannot hold {kind.simpleString()}.", "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE"
+        )
     return _ATOMS[kind]
 
 

@@ -38,7 +38,7 @@ def guarded(
     value: Column, is_valid: Column, condition: str, message: str, kind: Any = errors.SparkRuntimeException
 ) -> Column:
     """The value. A row for which `is_valid` is false raises, and one for which it is null does not."""
-    fault = Fault(kind, condition, message.replace("{", "{{").replace("}", "}}"))
+    fault: Any = Fault(kind, condition, message.replace("{", "{{").replace("}", "}}"))
 
     def bind(call: Call) -> Term:
         own = call.arguments[0]
@@ -95,7 +95,7 @@ class Assigner:
         check_distinct([own[0] for own in given])
         left, values = {own[0].lower(): own for own in given}, []
         for field in schema:
-            _, kind, value = left.pop(field.name.lower(), None) or ("", field.dataType, default_of(field))
+            _, kind, value = left.pop(field.name.lower(), ("", field.dataType, default_of(field)))
             values.append(self.field(value, kind, field, path).alias(field.name, metadata=field.metadata))
         if left:
             names = ", ".join(path + own[0] for own in left.values())

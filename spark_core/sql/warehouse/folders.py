@@ -15,7 +15,10 @@ from spark_core.formats.writing import Layout, folder_for, write_files
 from spark_core.planner.analyzer.scopes import quoted
 from spark_core.planner.functions.records.options import Options as FileOptions
 from spark_core.planner.parser.tables import Transform
+from spark_core.settings import access_in
 from spark_core.sources.file_tables import FileTable
+from spark_core.sources.paths import located
+from spark_core.sources.places import entry_at, is_remote
 from spark_core.sources.tables import Table
 from spark_core.sqlsettings import SqlSettings
 
@@ -23,7 +26,7 @@ from .. import functions as f
 from ..dataframe import DataFrame
 from .assignment import column_named
 from .definitions import EXTERNAL, GENERATED, Definition
-from .stores import Options, Partition, Store, is_remote
+from .stores import Options, Partition, Store
 
 
 def _literally(path: str) -> str:
@@ -40,8 +43,16 @@ class FolderStore(Store):
         may_be_pattern = (
             own.kind == EXTERNAL and not os.path.lexists(own.location) and _literally(own.location) != own.location
         )
-        if not (may_be_pattern or is_remote(own.location)) and (schema or own.kind != EXTERNAL or os.path.lexists(own.location)):
+        if not (may_be_pattern or is_remote(own.location)) and (
+            schema or own.kind != EXTERNAL or os.path.lexists(own.location)
+        ):
             paths = list(map(_literally, filter(os.path.lexists, paths)))
+        elif (
+            schema
+            and not may_be_pattern
+            and not entry_at(located(own.location, access_in({**settings.pairs, **options})))
+        ):
+            paths = []
         return open_table(own.provider, paths, options, schema, settings)
 
     def scan(self, settings: SqlSettings) -> Table:
@@ -70,7 +81,8 @@ class FolderStore(Store):
 
     def create(self, rows: DataFrame | None, replaces: bool) -> Definition:
         own = self.definition
-        format_module(own.provider)
+        if format_module(own.provider).__name__.endswith(".jdbc"):
+            raise PySparkNotImplementedError("A stored table USING jdbc is not built. CREATE TEMPORARY VIEW takes it.")
         if len(own.partition_names) < len(own.partition_by):
             message = f"A {own.provider} table is partitioned by plain columns. Iceberg tables take functions."
             raise AnalysisException(message, "UNSUPPORTED_PARTITION_TRANSFORM")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def create_table(
     session: SparkSession, parts: Parts, definition: Definition, rows: DataFrame | None, mode: str, place: Place = None
 ) -> None:
-    """`mode` says what becomes of a table of that name: "error", "ignore", "overwrite", or "replace" if it must exist."""
+    """`mode` is for a table of that name: "error", "ignore", "overwrite", or "replace" if it must exist."""
     names = session._names
     if rows is not None:
         fields = [StructField(own.name, own.dataType, True, own.metadata) for own in rows.schema.toNullable()]
@@ -45,14 +45,15 @@ def create_table(
     catalog, database, name = names.located(parts)
     catalog.prepare_database(database)
     names.check_database(catalog, database, place)
-    old = catalog.find(database, name)
-    if old and mode == "ignore":
-        return
-    if old and (mode == "error" or old.definition.kind == VIEW):
-        raise already_exists(old.parts)
-    if not old and mode == "replace":
-        raise names.not_found(parts, place)
-    catalog.create(database, name, definition, rows, old)
+    with catalog.claim(database, name):
+        old = catalog.find(database, name)
+        if old and mode == "ignore":
+            return
+        if old and (mode == "error" or old.definition.kind == VIEW):
+            raise already_exists(old.parts)
+        if not old and mode == "replace":
+            raise names.not_found(parts, place)
+        catalog.create(database, name, definition, rows, old)
 
 
 def by_name(store: Store, rows: DataFrame, options: Options, is_lenient: bool = False) -> DataFrame:

@@ -8,16 +8,17 @@ import re
 import shutil
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
 from spark_core.errors import AnalysisException, PySparkNotImplementedError, SparkRuntimeException
 from spark_core.planner.analyzer.scopes import quoted
+from spark_core.sources.places import is_remote
 
 from . import CATALOG, DEFAULT_DATABASE, GLOBAL_DATABASE
 from .definitions import EXTERNAL, MANAGED, VIEW, Database, Definition
 from .registry import Registry
-from .stores import Parts, Store, Tables, absolute, already_exists, is_remote
+from .stores import Parts, Store, Tables, absolute, already_exists
 
 if TYPE_CHECKING:
     from ..dataframe import DataFrame
@@ -115,15 +116,12 @@ class SessionCatalog(Tables):
             advice = "that path, or keep the catalog between runs with enableHiveSupport()."
             raise SparkRuntimeException(f"{message} {advice}", "LOCATION_ALREADY_EXISTS")
 
+    def claim(self, database: str, name: str) -> AbstractContextManager[None]:
+        return self._registry.claim(checked_name(database), checked_name(name))
+
     def create(
         self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
     ) -> None:
-        with self._registry.claim(database, checked_name(name)):
-            if not old and self._registry.get("table", database, name):
-                raise already_exists((CATALOG, database, name))
-            self._create(database, name, definition, rows, old)
-
-    def _create(self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None) -> None:
         parts, was = (CATALOG, database, name), old.definition if old else Definition(EXTERNAL)
         if definition.kind != VIEW and not definition.provider:
             default = self._session._names.settings.pairs.get("spark.sql.sources.default", "parquet")
@@ -151,7 +149,7 @@ class SessionCatalog(Tables):
                 self._registry.put("table", database, name, Definition.from_json(body)._replace(**changes).to_json())
 
     def rename(self, store: Store, database: str, name: str) -> None:
-        with self._registry.claim(database, checked_name(name)), self._registry.transaction():
+        with self.claim(database, name), self._registry.transaction():
             if self._registry.get("table", database, name):
                 raise already_exists((database, name))
             old = new = Definition.from_json(self._registry.get("table", *store.parts[1:]) or "")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -14,7 +14,7 @@ from spark_core.planner.analyzer import Relation
 from spark_core.planner.analyzer.scopes import quoted
 from spark_core.planner.analyzer.tables import scan_of
 from spark_core.sources.file_tables import METADATA
-from spark_core.sources.paths import local_path
+from spark_core.sources.paths import located
 from spark_core.sources.tables import Table
 from spark_core.sqlsettings import SqlSettings
 
@@ -30,12 +30,8 @@ Options = Mapping[str, str]
 Partition = Mapping[str, Any]  # values by the names of partition columns
 
 
-def is_remote(location: str) -> bool:
-    return bool(re.match(r"(?!file:)\w[\w+.-]*://", location, re.IGNORECASE))
-
-
 def absolute(location: str) -> str:
-    return location.rstrip("/") if is_remote(location) else local_path(location)
+    return str(located(location, ()))
 
 
 def as_uri(location: str) -> str:
@@ -164,7 +160,9 @@ class Store:
         self.refuse("ALTER COLUMN")
 
     def retype_column(self, name: str, kind: DataType) -> None:
-        raise AnalysisException(f"The type of {name} cannot change. Write the table anew.", "NOT_SUPPORTED_CHANGE_COLUMN")
+        raise AnalysisException(
+            f"The type of {name} cannot change. Write the table anew.", "NOT_SUPPORTED_CHANGE_COLUMN"
+        )
 
     def rename_column(self, name: str, new_name: str) -> None:
         self.refuse("RENAME COLUMN")
@@ -212,6 +210,10 @@ class Tables:
 
     def find(self, database: str, name: str) -> Store | None:
         raise NotImplementedError
+
+    def claim(self, database: str, name: str) -> AbstractContextManager[None]:
+        """Held from the look for a table of this name until it is created."""
+        return nullcontext()
 
     def create(
         self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
