@@ -14,7 +14,7 @@ from .memory cimport Arena, Buffer
 from .rows cimport (
     INTS, Column, Index, Rows, cell_size, concat_rows, detach_rows, new_column, new_rows, put_cells, rows_size,
 )
-from .shape cimport Shape
+from .shape cimport Shape, struct_of
 
 ctypedef fused Offset:
     uint8_t
@@ -207,32 +207,47 @@ cdef class Runs:
         cdef int64_t b
         return [b for b in range(self.buckets) if self.rows_before[b + 1] > self.rows_before[b]]
 
-    def read(self, int64_t low, int64_t high, int64_t batch_rows):
-        """Yields the rows of buckets `low:high`, bucket by bucket, in the order that they were added."""
-        cdef int64_t cursor = low * self.count, end = min(high, self.buckets) * self.count
-        while cursor < end:
-            batch, cursor = self.merge(cursor, end, batch_rows)
-            if batch is not None:
-                yield batch
+    def read(self, int64_t low, int64_t high, int64_t batch_rows, tuple fields=None, int64_t skipped=0):
+        """Yields the rows of buckets `low:high`, bucket by bucket, in the order that they were added.
 
-    cdef tuple merge(self, int64_t cursor, int64_t end, int64_t batch_rows):
+        With `fields`, the rows are structs, and only these of their fields are read. The first `skipped` are not.
+        """
+        cdef int64_t cursor = low * self.count, end = min(high, self.buckets) * self.count
+        cdef Shape shape = self.shape
+        columns = list(range(shape.width))
+        if fields is not None:
+            columns = [shape.offsets[own] + c for own in fields for c in range(shape.children[own].width)]
+            shape = struct_of(tuple([shape.children[own] for own in fields]))
+        cdef Indices wanted = Indices.of(columns)
+        while skipped and cursor < end and self.piece(cursor).length <= skipped:
+            skipped, cursor = skipped - self.piece(cursor).length, cursor + 1
+        while cursor < end:
+            batch, cursor = self.merge(cursor, end, batch_rows, shape, wanted.data)
+            if batch is not None:
+                yield batch.slice(skipped, len(batch)) if skipped else batch
+                skipped = 0
+
+    cdef inline Piece piece(self, int64_t cursor) noexcept nogil:
+        cdef const Run* run = <Run*>self.runs.data + cursor % self.count
+        cdef int64_t bucket = cursor // self.count
+        return Piece(run.columns, run.starts[bucket], run.starts[bucket + 1] - run.starts[bucket])
+
+    cdef tuple merge(self, int64_t cursor, int64_t end, int64_t batch_rows, Shape shape, const Index* columns):
         """Joins pieces until they fill a batch. `cursor` counts pieces: one for each run in each bucket."""
         cdef Arena arena = Arena()
-        cdef int64_t most = min(end - cursor, batch_rows), count = 0, bucket, length
+        cdef int64_t most = min(end - cursor, batch_rows), count = 0, length
         cdef Piece* pieces = <Piece*>arena.allocate(most * sizeof(Piece))
-        cdef Rows* merged = new_rows(0, self.shape.width, arena)
-        cdef Run* run
+        cdef Rows* merged = new_rows(0, shape.width, arena)
         cdef int c
         with nogil:
             while cursor < end and count < most:
-                run, bucket = <Run*>self.runs.data + cursor % self.count, cursor // self.count
-                length = run.starts[bucket + 1] - run.starts[bucket]
+                pieces[count] = self.piece(cursor)
+                length = pieces[count].length
                 if count and merged.length + length > batch_rows:
                     break
-                pieces[count] = Piece(run.columns, run.starts[bucket], length)
                 count += length > 0
                 merged.length += length
                 cursor += 1
             for c in range(merged.width if count else 0):
-                merge_column(pieces, count, c, merged.length, merged.columns + c, arena)
-        return (wrap(self.shape, merged, (arena, self.arena)) if count else None), cursor
+                merge_column(pieces, count, columns[c], merged.length, merged.columns + c, arena)
+        return (wrap(shape, merged, (arena, self.arena)) if count else None), cursor

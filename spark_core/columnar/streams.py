@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from . import Arena, Batch, BatchValues, concat, pack
+from . import Arena, Batch, BatchValues, concat, pack, struct_of, zeros, zip_batches
 
 Chunk = Batch | Iterator[Any]
 Stream = Iterable[Chunk]
@@ -45,6 +45,11 @@ def slices_of(batch: Batch, rows: int) -> Iterator[Batch]:
     if len(batch) <= rows:
         return iter((batch,))
     return (batch.slice(start, start + rows) for start in range(0, len(batch), rows))
+
+
+def with_fields(batch: Batch, fields: tuple[int, ...]) -> Batch:
+    """Of a batch of structs."""
+    return zip_batches([batch.field(own) for own in fields]) if fields else zeros(struct_of(()), len(batch))
 
 
 def filled(batches: Iterable[Batch], batch_rows: int) -> Iterator[Batch]:

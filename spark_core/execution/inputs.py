@@ -62,38 +62,45 @@ class Numbers(Source):
 
 
 class Stored(Source):
-    """The rows of some segments, in order."""
+    """The rows of some segments, in order. With `fields` they are structs, of which only these fields are read."""
 
     can_be_cut = True
 
-    def __init__(self, segments: list[Segment], part: tuple[float, float] = (0, 1)) -> None:
-        self.segments, self.part = segments, part
+    def __init__(
+        self, segments: list[Segment], part: tuple[float, float] = (0, 1), fields: tuple[int, ...] | None = None
+    ) -> None:
+        self.segments, self.part, self.fields = segments, part, fields
         self.nbytes = int(sum(segment.nbytes for segment in segments) * (part[1] - part[0]))
 
     def shape(self, settings: Settings) -> Shape | None:
-        return unify_all([segment.block.shape for segment in self.segments])
+        shape = unify_all([segment.block.shape for segment in self.segments])
+        if self.fields is None or shape is None or not self.segments:
+            return shape
+        return struct_of(tuple([shape.children[own] for own in self.fields]))
+
+    def _batches(self, segment: Segment, batch_rows: int, skipped: int = 0) -> Iterator[Batch]:
+        return segment.block.read(segment.low, segment.high, batch_rows, self.fields, skipped)
 
     def peek(self, settings: Settings) -> Batch | None:
         with suppress(BlockLost):  # a task will meet that, and have it mended
-            return next((batch for segment in self.segments for batch in segment.read(settings.batch_rows)), None)
+            return next((batch for own in self.segments for batch in self._batches(own, settings.batch_rows)), None)
         return None
 
     def cut(self, start: float, end: float) -> Stored:
-        return Stored(self.segments, _within(self.part, start, end))
+        return Stored(self.segments, _within(self.part, start, end), self.fields)
 
     def read(self, scope: Scope) -> Iterator[Batch]:
-        total = sum(segment.rows for segment in self.segments)
-        start, end = round(self.part[0] * total), round(self.part[1] * total)
-        for segment in self.segments:
-            if start >= segment.rows:
-                start, end = start - segment.rows, end - segment.rows
-                continue
-            for batch in read_all((segment,), scope):
-                if end <= 0:
+        sizes = [segment.rows for segment in self.segments]
+        skipped, end = (round(share * sum(sizes)) for share in self.part)
+        wanted = end - skipped
+        for segment, size in zip(self.segments, sizes, strict=True):
+            for batch in self._batches(segment, scope.batch_rows, skipped) if skipped < size and wanted > 0 else ():
+                scope.check()
+                wanted -= len(batch)
+                yield batch if wanted >= 0 else batch.slice(0, len(batch) + wanted)
+                if wanted <= 0:
                     return
-                if start < len(batch):
-                    yield batch if start <= 0 and end >= len(batch) else batch.slice(start, end)
-                start, end = start - len(batch), end - len(batch)
+            skipped = max(0, skipped - size)
 
 
 class Reduced(Source):

@@ -44,6 +44,7 @@ def _positions(attributes: list[Attribute]) -> dict[Attribute, int]:
 
 class _Cache(Lineage):
     label = "InMemoryRelation"
+    is_stored = True
 
     def __init__(self, relation: Relation, settings: SqlSettings, level: StorageLevel, caches: Caches) -> None:
         self.relation, self.level, self._settings, self._caches = relation, level, settings, caches

@@ -18,6 +18,7 @@ class Rows(NamedTuple):
 class Lineage:
     label: str
     rows: float = 1e6  # a guess
+    is_stored = False  # each partition is read straight from blocks
 
     def open(self) -> Rows:
         """Called when a query starts to read it."""

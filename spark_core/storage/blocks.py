@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spark_core._kernels.runs import Runs
-from spark_core.columnar import Batch, Indices, Shape
-from spark_core.columnar.streams import filled, rows_that_fill_a_batch
+from spark_core.columnar import Batch, Indices, Kind, Shape
+from spark_core.columnar.streams import filled, rows_that_fill_a_batch, with_fields
 
 from .frames import BlockLost, Frames
 
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 # Up to this size rows travel inside a message; a file would cost more than the copy.
 MESSAGE_BYTES = 128 * 1024
 FRAME_ROWS = 65536
+
+
+def _kinds_in(shape: Shape) -> list[Kind]:
+    return [shape.kind, *[kind for child in shape.children for kind in _kinds_in(child)]]
 
 
 class Block:
@@ -43,14 +47,33 @@ class Block:
     def filled_buckets(self) -> list[int]:
         return self._content().filled_buckets()
 
-    def read(self, low: int, high: int, batch_rows: int) -> Iterator[Batch]:
-        content = self._content()
-        batch_rows = rows_that_fill_a_batch(self.rows, self.nbytes // 4, batch_rows)
+    def _batch_rows(self, limit: int, fields: tuple[int, ...] | None) -> int:
+        """Joining stored batches copies their cells and their lists' items, but not their text."""
+        whole = rows_that_fill_a_batch(self.rows, self.nbytes // 4, limit)
+        if fields is None:
+            return whole
+        shapes = [self.shape.children[own] for own in fields]
+        kinds = {kind for shape in shapes for kind in _kinds_in(shape)}
+        if Kind.LIST in kinds:
+            return whole
+        by_cells = rows_that_fill_a_batch(1, 8 * sum(shape.width for shape in shapes), limit)
+        return max(whole, min(by_cells, 4 * whole) if kinds & {Kind.STR, Kind.BYTES, Kind.OBJECT} else by_cells)
+
+    def read(
+        self, low: int, high: int, batch_rows: int, fields: tuple[int, ...] | None = None, skipped: int = 0
+    ) -> Iterator[Batch]:
+        """The rows after the first `skipped`. With `fields` they are structs, and only these fields are read."""
+        content, batch_rows = self._content(), self._batch_rows(batch_rows, fields)
         if isinstance(content, Runs):
-            yield from content.read(low, high, batch_rows)
+            yield from content.read(low, high, batch_rows, fields, skipped)
             return
         try:
-            yield from filled(content.read(self.shape, low, high), batch_rows)
+            batches = content.read(self.shape, low, high)
+            batches = batches if fields is None else (with_fields(own, fields) for own in batches)
+            for batch in filled(batches, batch_rows):
+                if skipped < len(batch):
+                    yield batch.slice(skipped, len(batch)) if skipped else batch
+                skipped = max(0, skipped - len(batch))
         except BlockLost as error:
             error.origin = self.origin
             raise

@@ -28,7 +28,7 @@ from .flow import Flow, struct_of_values
 from .joins import join
 from .key_filters import MOST_PASSED, KeyFilter, translated
 from .scans import scan, share_passed
-from .stages import KeptRows, Stages, no_rows
+from .stages import CachedFields, KeptRows, Stages, no_rows
 
 _DEEPEST_FLOW = 100
 
@@ -87,7 +87,7 @@ class Execution:
                 return grouping.map_groups(plan, flows, self.stages)
             case p.Unary():
                 return self._step(plan, self.flow(plan.child, needs_of(plan, needed)[0], _below(plan, filters)), needed)
-        return self._filtered(self._leaf(plan), filters)
+        return self._filtered(self._leaf(plan, needed), filters)
 
     def _filtered(self, flow: Flow, filters: Sequence[KeyFilter]) -> Flow:
         for own in filters:
@@ -95,7 +95,7 @@ class Execution:
                 flow.require(own.test(flow.values[own.attribute]))
         return flow
 
-    def _leaf(self, plan: p.Plan) -> Flow:
+    def _leaf(self, plan: p.Plan, needed: list[Attribute]) -> Flow:
         match plan:
             case p.Shared():
                 known = list(self._shared_columns[plan.body])
@@ -104,6 +104,11 @@ class Execution:
                 rows, columns = self._shared[plan.body], {new: known.index(old) for new, old in plan.names.items()}
             case p.FromLineage():
                 rows, columns = plan.lineage.open(), plan.columns
+                if plan.lineage.is_stored:
+                    fields = tuple(sorted({columns[own] for own in needed}))
+                    read = CachedFields(rows, fields)
+                    rows = Rows(Node(read), read.output, rows.nbytes)
+                    columns = {own: fields.index(columns[own]) for own in needed}
             case p.Previous():
                 rows, columns = self._previous[plan.token], plan.columns
             case _:
