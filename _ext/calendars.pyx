@@ -2,9 +2,10 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uint64_t
 
-from .civil cimport Civil, day_micros, floor_divide
+from .civil cimport MARCH_OF_YEAR_ZERO, NEAR_DAY_BITS, Civil, day_micros, floor_divide, near_civil_of
+from .cloning cimport cloned_void
 from .cursors cimport Cursor, is_digit, skip, skip_sign, trimmed
 from .eras cimport checked_days, is_leap, join_days, month_length, split_days, weekday
 from .kernel cimport Frame, Kernel, clear_view, ints, kernel, views
@@ -17,13 +18,29 @@ cdef enum:
     REMEMBERED_ZONES = 32
 
 
+cdef cloned_void split_near_dates(
+    const int64_t* days, int64_t length, int64_t* years, int64_t* months, int64_t* days_of_month
+) noexcept nogil:
+    cdef int64_t i
+    cdef Civil civil
+    for i in range(length):
+        civil = near_civil_of(days[i])
+        years[i], months[i], days_of_month[i] = civil.year, civil.month, civil.day
+
+
 cdef int split_dates(Frame f) except -1 nogil:
     cdef const int64_t* days = ints(f.inputs[0])
     cdef int64_t* years = ints(f.outputs[0])
     cdef int64_t* months = ints(f.outputs[1])
     cdef int64_t* days_of_month = ints(f.outputs[2])
     cdef int64_t i, length = f.length
+    cdef uint64_t reach = 0
     cdef Civil civil
+    for i in range(length):
+        reach |= days[i] - MARCH_OF_YEAR_ZERO
+    if not reach >> NEAR_DAY_BITS:
+        split_near_dates(days, length, years, months, days_of_month)
+        return 0
     for i in range(length):
         civil = split_days(days[i])
         years[i], months[i], days_of_month[i] = civil.year, civil.month, civil.day

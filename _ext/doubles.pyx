@@ -4,7 +4,9 @@ from libc cimport math
 from libc.math cimport copysign, fabs, isfinite, isinf, isnan
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
 
+from .cloning cimport cloned_void
 from .decimals cimport MAX_EXACT_POWER, power_of_ten
+from .intrinsics cimport load64
 from .kernel cimport Frame, Kernel, floats, ints, kernel
 from .unscaled cimport MAX_PRECISION, Rounding, digits_of, int128, rescale, to_double
 
@@ -45,6 +47,15 @@ cdef double power(double a, double b) noexcept nogil:
     return math.NAN if fabs(a) == 1 and not isfinite(b) else math.pow(a, b)
 
 
+cdef double remainder(double a, double b) noexcept nogil:
+    """As `fmod`, which works bit by bit. The rounded quotient is right or one too high, and either rest is exact."""
+    cdef double size = fabs(b), quotient = fabs(a) / size, rest
+    if not 1 <= quotient < 1e15:
+        return a if quotient < 1 else math.fmod(a, b)
+    rest = math.fma(-<double><int64_t>quotient, size, fabs(a))
+    return copysign(rest + size if rest < 0 else rest, a)
+
+
 cdef double cube_root(double a) noexcept nogil:
     return <double>math.cbrtl(a)  # `cbrt` is often wrong in its last digit
 
@@ -80,12 +91,26 @@ cdef int ints_to_singles(Frame f) except -1 nogil:
     return 0
 
 
+cdef cloned_void small_to_ints(const double* a, int64_t length, bint up, int64_t* out, bint* all_fit) noexcept nogil:
+    """Adding 1.5 * 2 ** 52 leaves the nearest integer in a double's low bits, which vector units can do."""
+    cdef double moved, offset = 6755399441055744.0
+    cdef int64_t i, fit = 1, down = not up
+    for i in range(length):
+        moved = a[i] + offset
+        fit &= fabs(a[i]) < 1e15
+        out[i] = load64(&moved) - load64(&offset) + (up & (moved - offset < a[i])) - (down & (moved - offset > a[i]))
+    all_fit[0] = fit
+
+
 cdef int to_ints(Frame f) except -1 nogil:
     """Rounds down (-1), to zero (0) or up (1), and saturates. NaN gives 0."""
     cdef const double* a = floats(f.inputs[0])
     cdef int64_t* out = ints(f.outputs[0])
     cdef int64_t i, whole, down = f.option < 0, up = f.option > 0
-    for i in range(f.length):
+    cdef bint is_done = False
+    if up or down:
+        small_to_ints(a, f.length, up, out, &is_done)
+    for i in range(0 if is_done else f.length):
         if fabs(a[i]) < TWO_TO_63:
             whole = <int64_t>a[i]
             out[i] = whole - (down & (a[i] < whole)) + (up & (a[i] > whole))
@@ -131,7 +156,7 @@ KERNELS = {
     "int_to_single": kernel(ints_to_singles),
     "to_int": kernel(to_ints),
     "round": kernel(round_all),
-    "remainder": binary(math.fmod),
+    "remainder": binary(remainder),
     "pow": binary(power),
     "atan2": binary(math.atan2),
     "hypot": binary(math.hypot),

@@ -12,9 +12,7 @@ cdef enum:
 
 
 cdef inline Civil split_days(int64_t days) noexcept nogil:
-    cdef Civil civil = civil_of(<int>days + <int64_t>ERAS * ERA_DAYS)
-    civil.year -= 400 * ERAS
-    return civil
+    return civil_of(<int>days)
 
 
 cdef inline int64_t join_days(int year, int month, int day) noexcept nogil:

@@ -104,6 +104,13 @@ cdef inline void merge_comoments(Column* held, int64_t at, const Column* terms, 
     cell(held, 5, at)[0] += cell(terms, 5, row)[0] + (dy * rest_y if is_row else dy * (dy / n) * a * b)
 
 
+cdef int64_t fold_bits(int64_t bits, const int64_t* terms, int64_t length, bint is_xor) noexcept nogil:
+    cdef int64_t i
+    for i in range(length):
+        bits = bits ^ terms[i] if is_xor else bits | terms[i]
+    return bits
+
+
 cdef void merge_rows(
     Merge merge, Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length
 ) noexcept nogil:
@@ -115,6 +122,8 @@ cdef void merge_rows(
         add[double](<double*>held.data, ids, only, <double*>terms.data + start, length)
     elif merge.how == ADD_WIDE:
         add_wide(held, ids, only, terms, start, length)
+    elif not ids and (merge.how == OR_BITS or merge.how == XOR_BITS):
+        bits[only] = fold_bits(bits[only], <int64_t*>terms.data + start, length, merge.how == XOR_BITS)
     else:
         for i in range(start, start + length):
             at = ids[i - start] if ids else only

@@ -3,9 +3,9 @@
 cimport cython
 from libc.math cimport isnan
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memset
 
-from .intrinsics cimport load64, swap_bytes
+from .intrinsics cimport leading_zeros, load64, swap_bytes
 from .kernel cimport (
     Frame, Kernel, TextWriter, close_text, finish_text, flags, floats, ints, kernel, ranges, reserve_text, views,
 )
@@ -14,10 +14,20 @@ from .shape cimport BOOL, BYTES, FLOAT, LIST, OPTIONAL, STR, STRUCT, Node, Shape
 from .views cimport View, view_data
 
 
+cdef int64_t NAN_BITS = 0x7FF8000000000000
+
+cdef enum:
+    MOST_BUCKET_BITS = 11
+
+
+cdef inline int64_t flipped(int64_t bits) noexcept nogil:
+    """Between a double's bits and an integer of the same order, both ways."""
+    return bits ^ ((bits >> 63) & INT64_MAX)
+
+
 cdef inline int64_t rank_of(double value) noexcept nogil:
     value += 0.0
-    cdef int64_t bits = load64(&value)
-    return INT64_MAX if isnan(value) else bits ^ ((bits >> 63) & INT64_MAX)
+    return INT64_MAX if isnan(value) else flipped(load64(&value))
 
 
 cdef int rank_doubles(Frame f) except -1 nogil:
@@ -26,6 +36,55 @@ cdef int rank_doubles(Frame f) except -1 nogil:
     cdef int64_t i, length = f.length
     for i in range(length):
         out[i] = rank_of(values[i])
+    return 0
+
+
+cdef void select_pair(int64_t* keys, int64_t count, int64_t position, int64_t* found) noexcept nogil:
+    """The key at a position of the sorted keys, and the next if there is one. Each round keeps one bucket of them."""
+    cdef int64_t[1 << MOST_BUCKET_BITS] sizes
+    cdef int64_t i, key, least, most, kept, bucket, own, above = INT64_MAX
+    cdef int bits, shift
+    while True:
+        least = most = keys[0]
+        for i in range(count):
+            least, most = min(least, keys[i]), max(most, keys[i])
+        if least == most:
+            found[0], found[1] = least, least if position + 1 < count else above
+            return
+        bits = min(<int>MOST_BUCKET_BITS, 64 - leading_zeros(count))
+        shift = max(0, 64 - leading_zeros(<uint64_t>most - <uint64_t>least) - bits)
+        memset(sizes, 0, sizeof(int64_t) << bits)
+        for i in range(count):
+            sizes[(<uint64_t>keys[i] - <uint64_t>least) >> shift] += 1
+        bucket = kept = 0
+        while position >= sizes[bucket]:
+            position, bucket = position - sizes[bucket], bucket + 1
+        for i in range(count):
+            key = keys[i]
+            own = (<uint64_t>key - <uint64_t>least) >> shift
+            keys[kept] = key
+            kept += own == bucket
+            above = min(above, key ^ ((key ^ INT64_MAX) & -<int64_t>(own <= bucket)))
+        count = kept
+
+
+cdef int select_doubles(Frame f) except -1 nogil:
+    """From a list of doubles and a position, the value that sorting would put there, and the one after it."""
+    cdef const double* values = floats(f.inputs[0].items.columns[0])
+    cdef int64_t i, j, position, longest = 0
+    cdef int64_t[2] found
+    cdef Range part
+    for i in range(f.length):
+        longest = max(longest, <int64_t>ranges(f.inputs[0])[i].length)
+    cdef int64_t* keys = <int64_t*>f.scratch.allocate(longest * sizeof(int64_t))
+    for i in range(f.length):
+        part, position = ranges(f.inputs[0])[i], ints(f.inputs[1])[i]
+        found[0] = found[1] = 0
+        if 0 <= position < part.length:
+            for j in range(part.length):
+                keys[j] = NAN_BITS if isnan(values[part.start + j]) else flipped(load64(values + part.start + j))
+            select_pair(keys, part.length, position, found)
+        ints(f.outputs[0])[i], ints(f.outputs[1])[i] = flipped(found[0]), flipped(found[1])
     return 0
 
 
@@ -106,4 +165,4 @@ cdef class Encode(Kernel):
         return 0
 
 
-KERNELS = {"rank": kernel(rank_doubles)}
+KERNELS = {"rank": kernel(rank_doubles), "select": kernel(select_doubles)}

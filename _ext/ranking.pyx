@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport isnan
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport INT64_MIN, int64_t, uint64_t
 from libc.string cimport memset
 
 from .batch cimport Batch
@@ -10,7 +10,8 @@ from .hashing cimport hash_view, mix, python_hashes
 from .intrinsics cimport leading_zeros, load64
 from .kernel cimport RAISED, UNSURE, Frame, Kernel, floats, ints, kernel, ranges, report, views
 from .rows cimport (
-    FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, flat_items, new_column, new_rows, take_cells, take_rows,
+    FLAGS, FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, flat_items, new_column, new_rows, take_cells,
+    take_rows,
 )
 from .shape cimport STRUCT, Node, Shape
 from .sorting cimport compare_cells, sort_rows
@@ -66,23 +67,42 @@ cdef inline bint same_items(const Rows* items, int64_t i, const Rows* others, in
     cdef int c
     if items.width == 1 and items.columns[0].layout == VIEWS:
         return views_equal(views(items.columns[0]) + i, views(others.columns[0]) + j)
+    if items.width == 1 and items.columns[0].layout == INTS:
+        return ints(items.columns[0])[i] == ints(others.columns[0])[j]
+    if items.width == 2 and items.columns[1].layout == INTS and items.columns[0].layout == FLAGS:  # optional integers
+        return (ints(items.columns[1])[i] == ints(others.columns[1])[j]) & (
+            items.columns[0].data[i] == others.columns[0].data[j]
+        )
     for c in range(items.width):
         if compare_cells(&items.columns[c], i, &others.columns[c], j):
             return False
     return True
 
 
+cdef inline int64_t best_int(const int64_t* values, int64_t length, int64_t flip) noexcept nogil:
+    """The position of the first greatest, or with a `flip` of -1 the first least. No branch depends on a value."""
+    cdef int64_t j, best = 0, held = INT64_MIN
+    for j in range(length):
+        best ^= (best ^ j) & -<int64_t>(values[j] ^ flip > held)
+        held = max(held, values[j] ^ flip)
+    return best
+
+
 cdef int find_best(Frame f) except -1 nogil:
     """The position of the first item that none is above (option 1) or below (-1)."""
     cdef const Rows* items = f.inputs[0].items
     cdef int64_t i, j, best, sign = f.option
+    cdef bint are_ints = items.width == 1 and items.columns[0].layout == INTS
     cdef Range keys
     for i in range(f.length):
-        keys = comparable(f, f.inputs, i)
+        keys = ranges(f.inputs[0])[i] if are_ints else comparable(f, f.inputs, i)
         best = keys.start
-        for j in range(keys.start + 1, keys.start + keys.length):
-            if sign * compare_items(items, j, best) > 0:
-                best = j
+        if are_ints:
+            best += best_int(ints(items.columns[0]) + keys.start, keys.length, -(sign < 0))
+        else:
+            for j in range(keys.start + 1, keys.start + keys.length):
+                if sign * compare_items(items, j, best) > 0:
+                    best = j
         ints(f.outputs[0])[i] = best - keys.start
         if not ranges(f.inputs[0])[i].length:
             report(f, i, RAISED)

@@ -85,6 +85,29 @@ cdef inline bint overwrite(View* held, const View* new) noexcept nogil:
     return True
 
 
+cdef int64_t best_row(
+    const char* has_term, const int64_t* numbers, int64_t length, int wins_on
+) noexcept nogil:
+    """The row that a pick by these numbers, or by none, would end with. -1 if no row has a term."""
+    cdef int64_t i, held, best = -1
+    if not numbers and wins_on & EQUAL:
+        best = length - 1
+        while best >= 0 and not has_term[best]:
+            best -= 1
+        return best
+    for i in range(length):
+        if has_term[i]:
+            best = i
+            break
+    if numbers and best >= 0:
+        held = numbers[best]
+        for i in range(best + 1, length):
+            if (numbers[i] >= held if wins_on & GREATER else numbers[i] <= held) and has_term[i]:
+                if numbers[i] != held or wins_on & EQUAL:
+                    best, held = i, numbers[i]
+    return best
+
+
 @cython.final
 cdef class States:
     """Each column is a sum, or moves with a pick, or keeps its first value.
@@ -217,7 +240,11 @@ cdef class States:
         cdef const int64_t* best = NULL
         if pick.compared_count == 1 and held[pick.compared[0]].layout == INTS:
             numbers, best = <int64_t*>terms.columns[pick.compared[0]].data, <int64_t*>held[pick.compared[0]].data
-        for i in range(terms.length):
+        cdef int64_t start = 0, end = terms.length
+        if spare == 1 and pick.is_optional and (numbers or not pick.compared_count):  # one group
+            start = best_row(has_term, numbers, end, pick.wins_on)
+            end = start + 1
+        for i in range(max(start, 0), end):
             if ids[i] == spare or (pick.is_optional and not has_term[i]):
                 continue
             order, k = 0, 0
@@ -254,7 +281,8 @@ cdef class States:
         cdef Buffer buffer
         cdef int c, size
         cdef int64_t known
-        cdef bint done, is_one_group = self.rows.length == count == 1
+        cdef bint done
+        cdef int64_t start = count == 1 and self.rows.length == 0  # skips the row that starts the only group
         if not (firsts.shape is terms.shape is self.shape and len(firsts) == len(terms) == ids.length):
             raise ValueError("The rows do not fit these states.")
         for c, buffer in enumerate(self.buffers):
@@ -271,8 +299,8 @@ cdef class States:
                 for c in range(self.merge_count):
                     become_states(self.merges[c], self.rows.columns + self.merged[c], known, count)
                     merge_rows(
-                        self.merges[c], self.rows.columns + self.merged[c], NULL if is_one_group else ids.data, 0,
-                        terms.rows.columns + self.merged[c], 0, ids.length,
+                        self.merges[c], self.rows.columns + self.merged[c], NULL if count == 1 else ids.data, 0,
+                        terms.rows.columns + self.merged[c], start, ids.length - start,
                     )
                 for c in range(self.pick_count):
                     self.pick(&self.picks[c], terms.rows, ids.data, count, scratch)

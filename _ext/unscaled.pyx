@@ -292,15 +292,20 @@ cdef int to_doubles(Frame f) except -1 nogil:
     return 0
 
 
+cdef int digits_of_repr(double positive, uint64_t* digits) except? -999 with gil:
+    """Apart from its caller, since a function with Python variables takes the GIL on every call."""
+    number, _, power = repr(positive).partition("e")
+    whole, _, fraction = number.partition(".")
+    digits[0] = int(whole + fraction)
+    return int(power or 0) - len(fraction)
+
+
 cdef int digits_of(double positive, uint64_t* digits) except? -999 nogil:
     """The shortest digits that read back as a finite value. Gives their exponent."""
     cdef int exponent = 0
     digits[0] = 0
     if positive != 0 and not shortest_digits(positive, digits, &exponent):
-        with gil:
-            number, _, power = repr(positive).partition("e")
-            whole, _, fraction = number.partition(".")
-            digits[0], exponent = int(whole + fraction), int(power or 0) - len(fraction)
+        return digits_of_repr(positive, digits)
     return exponent
 
 

@@ -2,12 +2,12 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memcmp
+from libc.string cimport memchr, memcmp
 
 from .batch cimport Batch
 from .kernel cimport Frame, Kernel, flags, kernel, views
 from .utf8 cimport find_bytes, point_at, point_size
-from .views cimport View, view_data
+from .views cimport View, view_data, views_equal
 
 
 @cython.final
@@ -55,6 +55,16 @@ cdef bint is_valid(const char* at, const char* end, uint32_t escape) noexcept no
     return not is_escaped
 
 
+cdef inline const char* next_candidate(
+    const char* at, const char* end, const char* step, uint32_t escape
+) noexcept nogil:
+    """The first place at which the pattern from `step` on might match, or the end."""
+    if at >= end or step[0] == c'%' or step[0] == c'_' or point_at(step) == escape:
+        return at
+    at = <const char*>memchr(at, step[0], end - at)
+    return at if at else end
+
+
 cdef bint matches(const char* at, const char* end, const char* step, const char* stop, uint32_t escape) noexcept nogil:
     """Only the last `%` that was passed is ever tried again."""
     cdef const char* retry_at = NULL
@@ -65,13 +75,16 @@ cdef bint matches(const char* at, const char* end, const char* step, const char*
         step += point_size(step[0]) if is_escaped else 0
         if step < stop and not is_escaped and step[0] == c'%':
             step += 1
+            if step == stop:
+                return True
+            at = next_candidate(at, end, step, escape)
             retry_at, retry_step = at, step
         elif at == end:
             return step == stop
         elif step < stop and ((step[0] == c'_' and not is_escaped) or point_at(step) == point_at(at)):
             at, step = at + point_size(at[0]), step + point_size(step[0])
         elif retry_at:
-            retry_at += point_size(retry_at[0])
+            retry_at = next_candidate(retry_at + point_size(retry_at[0]), end, retry_step, escape)
             at, step = retry_at, retry_step
         else:
             return False
@@ -82,12 +95,14 @@ cdef int like(Frame f) except -1 nogil:
     cdef const char* text
     cdef const char* pattern
     cdef const char* stop
-    cdef bint valid
+    cdef bint valid = False
     cdef int64_t i
     for i in range(f.length):
         text, pattern = view_data(views(f.inputs[0]) + i), view_data(views(f.inputs[1]) + i)
         stop = pattern + views(f.inputs[1])[i].length
-        flags(f.outputs[0])[i] = valid = is_valid(pattern, stop, f.option)
+        if i == 0 or not views_equal(views(f.inputs[1]) + i, views(f.inputs[1]) + i - 1):
+            valid = is_valid(pattern, stop, f.option)
+        flags(f.outputs[0])[i] = valid
         flags(f.outputs[1])[i] = valid and matches(text, text + views(f.inputs[0])[i].length, pattern, stop, f.option)
     return 0
 

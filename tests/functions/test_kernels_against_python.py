@@ -3,14 +3,17 @@
 import base64
 import hashlib
 import json
+import math
 import random
 import zlib
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from urllib.parse import quote_plus
 
 import pytest
 
+from spark_core import StorageLevel
 from spark_core.planner.functions.__main__ import page
 from spark_core.sql import SparkSession
 from spark_core.sql.types import VariantVal
@@ -147,3 +150,50 @@ def test_what_is_not_built_says_so(spark, call, named):
 
 def test_the_list_of_functions_is_current():
     assert (Path(__file__).parents[2] / "docs" / "functions.md").read_text("utf-8") == page()
+
+
+def test_remainders_and_rounding_of_doubles(spark):
+    rng = random.Random(2)
+    divisors = [rng.uniform(-1, 1) * 10 ** rng.randrange(-9, 9) for _ in range(3000)]
+    pairs = [(b * rng.choice([rng.randrange(-(10**6), 10**6), rng.uniform(-9, 9) ** 9]), b) for b in divisors]
+    pairs += [(a, b) for a in (0.0, -0.0, 0.5, -2.5, 6.0, 5e-324, 1e15) for b in (3.0, -0.1, 5e-324, math.inf)]
+    rows = computed(spark, "struct<a: double, b: double>", pairs, "x.a % x.b")
+    assert [repr(row[0]) for row in rows] == [repr(math.fmod(a, b)) for a, b in pairs]
+    for values in ([a for a, _ in pairs if abs(a) < 1e14], [a for a, _ in pairs]):
+        assert computed(spark, "double", values, "floor(x)", "ceil(x)") == [
+            (math.floor(own), math.ceil(own)) for own in values
+        ]
+
+
+def test_fields_of_dates(spark):
+    days = [date.min + timedelta(offset) for offset in (*range(0, 3652059, 997), *range(730000, 730900))]
+    rows = computed(spark, "date", days, "year(x)", "month(x)", "day(x)", "dayname(x)", "monthname(x)")
+    assert rows == [(own.year, own.month, own.day, f"{own:%a}", f"{own:%b}") for own in days]
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 300, 9000])
+def test_one_percentile_is_that_of_the_sorted_values(spark, count):
+    rng = random.Random(count)
+    values = [rng.choice([rng.random(), rng.randrange(5), rng.uniform(-1, 1) * 1e200]) + 0.0 for _ in range(count)]
+    shares, ordered = (0, 0.1, 0.5, 0.75, 1), sorted(values)
+    calls = [f"percentile(x, {share})" for share in shares]
+    ((*alone, together),) = computed(spark, "double", values, *calls, f"percentile(x, array{shares})")
+    assert alone == together
+    for share, found in zip(shares, alone, strict=True):
+        position = share * (count - 1)
+        low, high = ordered[math.floor(position)], ordered[math.ceil(position)]
+        assert found == pytest.approx(low + (high - low) * (position % 1))
+
+
+@pytest.mark.parametrize("level", [StorageLevel.MEMORY_ONLY, StorageLevel.DISK_ONLY])
+def test_some_columns_of_a_cache(spark, level):
+    count = 200_000
+    columns = "id", "string(id) s", "array(id, 1) a", "nullif(id % 7, 0) n"
+    table = spark.range(0, count, 1, 3).selectExpr(*columns).persist(level)
+    assert table.count() == count
+    assert table.select("n", "s").collect() == [(i % 7 or None, str(i)) for i in range(count)]
+    calls = "sum(a[0])", "first(n, true)", "last(s)", "max_by(id, n)", "min_by(id, n)", "bit_xor(id + 1)", "count(n)"
+    present = [i for i in range(count) if i % 7]
+    latest = [max(i for i in present if i % 7 == rest) for rest in (6, 1)]
+    assert table.selectExpr(*calls).first() == (sum(range(count)), 1, str(count - 1), *latest, count, len(present))
+    table.unpersist()

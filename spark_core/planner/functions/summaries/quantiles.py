@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import ceil, floor
 
 from spark_core import datatypes as t
-from spark_core._kernels import summaries
+from spark_core._kernels import ordering, summaries
 from spark_core.columnar import list_of, struct_of
 from spark_core.errors import IllegalArgumentException
 from spark_core.expressions.builders import choose, field, negate
@@ -38,10 +38,12 @@ from ..kinds import FLOATING, Mode
 from ..registry import Call
 
 _QUANTILE_POSITION = declare(summaries, "quantile_position", (INT, FLOAT, FLOAT), INT)
+_SELECT = declare(ordering, "select", (FLOATS, INT), struct_of((FLOAT, FLOAT)))
 _HISTOGRAM = declare(summaries, "histogram", (FLOATS,), list_of(struct_of((FLOAT, FLOAT))), with_option=True)
 _LENIENT = Caster(Mode(False, "UTC"), None)
 _MEASURES = (NUMERIC, t.DATE, t.TIMESTAMP, t.TIMESTAMP_NTZ, t.AnsiIntervalType)
 Shares = float | tuple[float, ...]
+Neighbours = Callable[[Expression], Expression]
 
 
 def _to_double(value: Expression, kind: t.DataType) -> Expression:
@@ -84,24 +86,39 @@ def _rounded(value: Expression, direction: int) -> Expression:
     return n.FLOAT_TO_INT(value, constants=(direction,))
 
 
+def _at_positions(
+    term: Apply, values: Expression, find: Callable[[float, Neighbours], Expression], ascends: bool = True
+) -> Expression:
+    """`find` is given a share and a way to the sorted values at a position and the next. One share needs no sort."""
+    if ascends and not isinstance(term.options[0], tuple):
+        return _for_each(term, values, lambda share: find(share, lambda at: _SELECT(values, at)))
+    ordered = lists.in_order(values, t.DOUBLE, ascends)
+
+    def neighbours(at: Expression) -> Expression:
+        return Struct((lists.item_of(ordered, at), lists.item_of(ordered, n.add(at, 1))))
+
+    return lists.at_hand(ordered, _for_each(term, values, lambda share: find(share, neighbours)))
+
+
 def _lower_exact(term: Apply, values: Expression) -> Expression:
     _, is_discrete, ascends = term.options
-    ordered, count = lists.in_order(values, t.DOUBLE, ascends), LIST_LENGTH(values)
+    count = LIST_LENGTH(values)
 
-    def find(share: float) -> Expression:
+    def find(share: float, neighbours: Neighbours) -> Expression:
         if is_discrete:
             rank = _rounded(FLOAT_MULTIPLY(INT_TO_FLOAT(count), n.real(share)), 1)
-            return lists.item_of(ordered, n.larger(n.subtract(rank, 1), 0))
+            return field(neighbours(n.larger(n.subtract(rank, 1), 0)), 0)
         position = FLOAT_MULTIPLY(INT_TO_FLOAT(n.subtract(count, 1)), n.real(share))
         below, above = _rounded(position, -1), _rounded(position, 1)
-        low, high = lists.item_of(ordered, below), lists.item_of(ordered, above)
+        low, following = field(pair := neighbours(below), 0), field(pair, 1)
+        high = choose(EQUAL(below, above), low, following)
         between = FLOAT_ADD(
             FLOAT_MULTIPLY(FLOAT_SUBTRACT(INT_TO_FLOAT(above), position), low),
             FLOAT_MULTIPLY(FLOAT_SUBTRACT(position, INT_TO_FLOAT(below)), high),
         )
         return choose(EQUAL(low, high), low, between)
 
-    return lists.at_hand(ordered, _for_each(term, values, find))
+    return _at_positions(term, values, find, ascends)
 
 
 def _weighted(pairs: list[tuple[float, int]], share: float) -> float:
@@ -124,12 +141,12 @@ def _lower_weighted(term: Apply, pairs: Expression) -> Expression:
 
 
 def _lower_approximate(term: Apply, values: Expression) -> Expression:
-    ordered, error = lists.in_order(values, t.DOUBLE), n.real(1 / term.options[1])
+    error = n.real(1 / term.options[1])
 
-    def find(share: float) -> Expression:
-        return lists.item_of(ordered, _QUANTILE_POSITION(LIST_LENGTH(values), n.real(share), error))
+    def find(share: float, neighbours: Neighbours) -> Expression:
+        return field(neighbours(_QUANTILE_POSITION(LIST_LENGTH(values), n.real(share), error)), 0)
 
-    return lists.at_hand(ordered, _for_each(term, values, find))
+    return _at_positions(term, values, find)
 
 
 def _lower_histogram(term: Apply, values: Expression) -> Expression:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from spark_core import datatypes as t
+from spark_core.columnar import pack
 from spark_core.datatypes import DATE, INTEGER, STRING, TIMESTAMP, TIMESTAMP_NTZ
 from spark_core.datatypes.intervals import DAY_MICROS, SECOND_MICROS
 from spark_core.errors import IllegalArgumentException
 from spark_core.expressions.builders import field
+from spark_core.expressions.functions import TABLE_TAKE
 from spark_core.expressions.sql import numbers as n
-from spark_core.expressions.sql.times import ADD_MONTHS, JOIN, SPLIT, WRITE
+from spark_core.expressions.sql.times import ADD_MONTHS, JOIN, SPLIT
 from spark_core.expressions.tree import FALSE, Constant, Expression
 
 from ...terms import Apply, Literal, Operation, Term
@@ -21,10 +23,11 @@ from ..failing import OR_NULL, Fault, checked
 from ..kinds import HOUR_MICROS, INTERVALS, MINUTE_MICROS, mode_of, named
 from ..registry import Call, as_written
 from .local import as_micros, day_of, midnight_of, to_instant, to_local, zone_of
-from .patterns import MONTH_CODE, WEEKDAY_CODE
 
 _SECONDS = t.DecimalType(8, 6)
 _WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
+_DAY_NAMES = pack([name[:3].title() for name in _WEEKDAYS])
+_MONTH_NAMES = pack(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
 
 
 def _year(days: Expression) -> Expression:
@@ -78,8 +81,8 @@ _OF_DATES: dict[str, Callable[[Expression], Expression]] = {
 for _names, _compute in _OF_DATES.items():
     builtin(_names, [DATE], INTEGER)(direct(_compute))
 builtin("last_day", [DATE], DATE)(direct(last_day))
-builtin("dayname", [DATE], STRING)(lambda _, days: WRITE(days, n.ZERO, n.ZERO, constants=(WEEKDAY_CODE,)))
-builtin("monthname", [DATE], STRING)(lambda _, days: WRITE(days, n.ZERO, n.ZERO, constants=(MONTH_CODE,)))
+builtin("dayname", [DATE], STRING)(lambda _, days: TABLE_TAKE(_weekday(days), constants=(_DAY_NAMES,)))
+builtin("monthname", [DATE], STRING)(lambda _, days: TABLE_TAKE(n.subtract(_month(days), 1), constants=(_MONTH_NAMES,)))
 
 
 def _local(term: Apply, time: Expression) -> Expression:

@@ -174,7 +174,6 @@ def read_time(text: Expression, pattern: str, kind: DataType, mode: Mode) -> Exp
 
 DATE_CODE = _encoded(list(_steps("yyyy-MM-dd")))
 CLOCK_CODE = _encoded(list(_steps("HH:mm:ssf")))
-WEEKDAY_CODE, MONTH_CODE = _encoded([("E", 3)]), _encoded([("M", 3)])
 TIMESTAMP_CODE = _encoded(list(_steps("yyyy-MM-dd HH:mm:ssf")))
 
 
