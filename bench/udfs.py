@@ -100,7 +100,6 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m bench.udfs", description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--engines", nargs="*", choices=ENGINES, default=list(ENGINES))
-    parser.add_argument("--pyspark-python", default=sys.executable, help="an interpreter that has PySpark and pandas")
     parser.add_argument("--inside", choices=ENGINES, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.inside:
@@ -108,9 +107,8 @@ def main():
         return
     times = {}
     for engine in arguments.engines:
-        python = arguments.pyspark_python if engine == THEIRS else sys.executable
-        command = [python, "-m", "bench.udfs", "--inside", engine, "--rows", str(arguments.rows)]
-        environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": python}
+        command = [sys.executable, "-m", "bench.udfs", "--inside", engine, "--rows", str(arguments.rows)]
+        environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
         output = subprocess.check_output(command, cwd=HOME.parent, env=environment, text=True)
         times[engine] = json.loads(output.splitlines()[-1])
     report(times)
