@@ -318,6 +318,10 @@ class Names:
         return Function(bind, lambda *_: f"{title}()")
 
     def table_function(self, call: s.Call, analysis: Analysis) -> Relation | None:
+        if call.name == "table_changes" and call.name not in self.table_functions:
+            from .lakehouse.delta_upkeep import table_changes
+
+            return table_changes(self._session, call)
         function = call.table_function or self.table_functions.get(call.name) or self._stored_routine(call.name)
         return function(call, analysis) if callable(function) else None
 

@@ -178,10 +178,19 @@ def test_the_change_feed_has_only_the_rows_that_changed(spark, rows):
     spark.range(3).coalesce(1).write.format("delta").option("delta.enableChangeDataFeed", True).saveAsTable("t")
     spark.sql("UPDATE t SET id = 5 WHERE id = 1")
     feed = spark.read.options(readChangeFeed=True, startingVersion=1).table("t")
+    assert rows(feed) == rows("SELECT * FROM table_changes('t', 1)")
     assert rows(feed.select("id", "_change_type", "_commit_version")) == [
         (1, "update_preimage", 1),
         (5, "update_postimage", 1),
     ]
+
+
+def test_a_table_changes_its_format(spark, tmp_path, rows):
+    for count, source in enumerate(("parquet", "delta", "DELTA", "csv")):
+        spark.range(count + 1).writeTo("t").using(source).tableProperty("by", source).createOrReplace()
+        assert spark.catalog.getTableProperties("t") == {"by": source}
+        assert len(rows("t")) == count + 1
+    assert len(list((tmp_path / "warehouse").iterdir())) == 1
 
 
 def test_a_replayed_transaction_adds_nothing(spark, path):

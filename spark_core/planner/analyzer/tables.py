@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from time import time_ns
+
 from spark_core import datatypes as t
 from spark_core.columnar import zip_batches
 from spark_core.datatypes.shapes import WIDE, pack_stored, shape_for, split_wide
@@ -13,8 +15,9 @@ from .. import plans as p
 from .. import syntax as s
 from ..functions import find_function
 from ..functions.coercion import coerce, common_type, constant_value
+from ..functions.logic import QUERY_TIME
 from ..row_terms import Generator
-from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Term
+from ..terms import AGGREGATE, GENERATOR, SUBQUERY, WINDOW, Attribute, Literal, Term, is_applied, rewrite
 from .context import Analysis, analyzes, mistake
 from .expressions import constant_of, identifier, refuse, resolve
 from .names import own_name
@@ -48,6 +51,8 @@ def table_name(query: s.TableName, analysis: Analysis) -> Relation:
 @analyzes(s.TableAsOf)
 def table_as_of(query: s.TableAsOf, analysis: Analysis) -> Relation:
     term, place = resolve(s.Cast(query.value, t.STRING), Scope(analysis, ())), query.table.place
+    now = Literal(time_ns() // 1000, t.TIMESTAMP)
+    term = rewrite(term, lambda own: now if is_applied(own, QUERY_TIME) else None)
     text = constant_value(refuse(term, AGGREGATE | WINDOW | GENERATOR | SUBQUERY, "AS OF", place))
     if text is None:
         raise mistake(place, "AS OF cannot be null.", "INVALID_TIME_TRAVEL_SPEC")

@@ -35,7 +35,8 @@ def _stores_read(view: QueryView, names: Names) -> Iterator[Parts]:
 
 def _check_storable(statement: st.CreateView, parts: Parts, names: Names) -> QueryView:
     view, query, place = QueryView(parts, statement, {}, names), statement.query, statement.name.place
-    if temporary := [own for own in view.tables if names.view(own)]:
+    temporary = [*filter(names.view, view.tables), *[(own,) for own in view.functions if own in names.functions]]
+    if temporary:
         message = f"A stored view cannot read {quoted(temporary[0])}, which ends with the session."
         raise mistake(place, message, "INVALID_TEMP_OBJ_REFERENCE")
     if parts in _stores_read(view, names):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
@@ -18,7 +19,7 @@ from spark_core.planner.functions.failing import from_extra
 from spark_core.planner.functions.kinds import parts_of
 from spark_core.sources.parquet.snapshots import DataFile
 
-from .versioned import LIMITED_TYPES
+from .versioned import LIMITED_TYPES, Conflict
 
 deltalake = from_extra("deltalake", "delta")
 
@@ -33,6 +34,18 @@ _WRITTEN = _READ - {"v2Checkpoint", "typeWidening"} | {
     "generatedColumns",
     "changeDataFeed",
 }
+
+
+@contextmanager
+def delta_errors(location: str) -> Iterator[None]:
+    try:
+        yield
+    except deltalake.exceptions.CommitFailedError as error:
+        if "append-only" in str(error).lower():
+            raise AnalysisException(f"{location} is append-only.", "DELTA_CANNOT_MODIFY_APPEND_ONLY") from None
+        raise Conflict(str(error)) from error
+    except (deltalake.exceptions.DeltaError, deltalake.exceptions.SchemaMismatchError) as error:
+        raise AnalysisException(f"The Delta table {location}: {error}", "DELTA_ERROR") from error
 
 
 def schema_of(table: Any) -> t.StructType:

@@ -12,12 +12,18 @@ import pyarrow as pa
 
 from spark_core.errors import AnalysisException
 from spark_core.planner import syntax as s
+from spark_core.planner.analyzer import Relation
+from spark_core.planner.analyzer.context import mistake
 
 from .. import functions as f
 from ..column import Column
 from ..dataframe import DataFrame
+from ..names import table_name
+from ..session import SparkSession
 from ..warehouse.stores import Options, as_uri
-from .delta import OPERATION, DeltaStore, delta_errors
+from .delta import DeltaStore
+from .delta_commits import OPERATION
+from .delta_log import delta_errors
 
 _HISTORY = """version BIGINT, timestamp TIMESTAMP, userId STRING, userName STRING, operation STRING,
     operationParameters MAP<STRING, STRING>, readVersion BIGINT, isolationLevel STRING, isBlindAppend BOOLEAN,
@@ -81,6 +87,20 @@ def change_feed(store: DeltaStore, options: Options) -> DataFrame:
     for name, kind in (("_commit_version", pa.int64()), ("_commit_timestamp", pa.timestamp("us", "UTC"))):
         changes = changes.set_column(changes.column_names.index(name), name, changes[name].cast(kind))
     return store.session.createDataFrame(changes)
+
+
+def table_changes(session: SparkSession, call: s.Call) -> Relation:
+    """SQL's function of a table's name, a first version or time, and perhaps a last."""
+    if not 2 <= len(call.arguments) <= 3:
+        raise mistake(call.place, "table_changes takes a table, a start and perhaps an end.", "WRONG_NUM_ARGS")
+    name, *ends = session._frame(s.Select(None, call.arguments)).collect()[0]
+    store = session._names.store(table_name(name), call.place)
+    keys = [
+        end + ("version" if isinstance(own, int) else "timestamp")
+        for end, own in zip(("starting", "ending"), ends, strict=False)
+    ]
+    options = dict(zip(keys, map(str, ends), strict=True))
+    return change_feed(store, options)._relation if isinstance(store, DeltaStore) else store.refuse("change feed")
 
 
 def optimize(store: DeltaStore, condition: s.Expression | None, z_order: Sequence[str]) -> DataFrame:

@@ -14,7 +14,7 @@ from .. import functions as f
 from ..dataframe import DataFrame
 from .assignment import Assigner, Given, check_count, column_named, given_by
 from .definitions import VIEW, Definition, check_distinct
-from .stores import Options, Partition, Parts, Store, already_exists
+from .stores import Options, Partition, Parts, Store, absolute, already_exists
 
 if TYPE_CHECKING:
     from ..session import SparkSession
@@ -80,6 +80,9 @@ def save_table(session: SparkSession, parts: Parts, definition: Definition, rows
     if definition.provider and definition.provider.lower() != own.provider.lower():
         message = f"{quoted(store.parts)} is a {own.provider} table, not a {definition.provider} one."
         raise AnalysisException(message, "_LEGACY_ERROR_TEMP_1160")
+    if "path" in definition.options and store.catalog and absolute(definition.options["path"]) != own.location:
+        message = f"{quoted(store.parts)} is at {own.location}. Drop it first, or leave out the path."
+        raise AnalysisException(message, "TABLE_LOCATION_MISMATCH")
     return store.save(rows, definition, mode)
 
 

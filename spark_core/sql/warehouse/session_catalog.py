@@ -130,13 +130,19 @@ class SessionCatalog(Tables):
             definition = definition._replace(kind=EXTERNAL, location=absolute(definition.location))
         elif old and was.provider.lower() == definition.provider.lower() == "delta":
             definition = definition._replace(kind=was.kind, location=was.location)
+        elif was.kind == MANAGED and definition.provider.lower() == "delta":  # the old files serve until the end
+            location = f"{self._managed_location(database, name)}-{os.urandom(4).hex()}"
+            definition = definition._replace(kind=MANAGED, location=location)
         elif definition.kind != VIEW:
             location = was.location if was.kind == MANAGED else self._managed_location(database, name)
             definition = definition._replace(kind=MANAGED, location=location)
             if was.kind != MANAGED:
                 self._check_free(location)
         store = open_store(self._session, parts, definition._replace(created=time.time()))
-        definition = store.create(rows, old is not None)
+        if old and store.keeps_history:  # it replaces only a table of its own kind at that place
+            definition = store.create(rows, open_store(self._session, parts, definition).exists())
+        else:
+            definition = store.create(rows, old is not None)
         self._registry.put("table", database, name, definition.to_json())
         if old and was.kind == MANAGED and not _overlap(definition.location, was.location):
             self._remove_data(old)

@@ -10,6 +10,7 @@ from spark_core.planner import syntax as s
 from spark_core.planner.analyzer import Relation
 from spark_core.planner.analyzer.context import mistake
 from spark_core.planner.analyzer.scopes import new_output, quoted
+from spark_core.planner.functions.registry import Function
 from spark_core.planner.parser import parse_query
 from spark_core.planner.parser import statements as st
 
@@ -28,6 +29,12 @@ class Recording(Overlay):
         super().__init__(names)
         self._home = home
         self.tables: dict[Parts, Relation] = {}
+        self.functions: set[str] = set()
+        self.function = self._function
+
+    def _function(self, name: str) -> Function | None:
+        self.functions.add(name)
+        return self._below.function(name)
 
     def table(self, parts: Parts, place: Place) -> Relation:
         whole = (*self._home, *parts) if len(parts) == 1 else parts
@@ -69,7 +76,7 @@ class QueryView(View):
         recording = Recording(names, self._home)
         analysis = names.analysis(self._parameters).but(catalog=recording, settings=self._settings)
         relation = analysis.relation(self._statement.query)
-        self.tables = recording.tables
+        self.tables, self.functions = recording.tables, recording.functions
         return relation
 
     def _named(self, relation: Relation) -> Relation:
