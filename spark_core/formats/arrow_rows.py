@@ -18,7 +18,7 @@ from .characters import unreadable
 
 
 def columns_of(
-    table: Any, sources: Sequence[str | None], schema: StructType, path: str, scope: Scope
+    table: Any, sources: Sequence[str | None], schema: StructType, zone: str, path: str, scope: Scope
 ) -> Iterator[Batch]:
     """`sources` names the table's column for each of the schema's, or None where it has none."""
     shape = struct_of(tuple([optional(shape_for(own.dataType)) for own in schema.fields]))
@@ -29,6 +29,6 @@ def columns_of(
             continue
         columns = pa.table([some[own] if own else pa.nulls(len(some)) for own in sources], schema.names)
         try:
-            yield from (widen(batch, shape) for batch in from_arrow_table(columns, schema, "UTC"))
+            yield from (widen(batch, shape) for batch in from_arrow_table(columns, schema, zone))
         except PySparkTypeError as error:
             raise unreadable(path, str(error)) from None

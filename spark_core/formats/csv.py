@@ -200,6 +200,9 @@ class CsvTable(RecordTable):
     def _check_layout(self, file: TableFile, records: list[list[str | None]]) -> None:
         """Refuses what would be read without a word as one column."""
         options, first = self._options, records[0]
+        if self._heads.has_header and len(first) <= 2 and (first[0] or "").startswith("sep=") and not any(first[1:]):
+            advice = f"Set the options skipRows=1 and sep={(first[0] or '')[4:] or ','!r}."
+            raise AnalysisException(f"{file.path} starts with Excel's sep= line. {advice}", "MALFORMED_CSV_RECORD")
         if any(first[1:]) or options.has("mode"):
             return
         for other in (

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import islice
-from typing import Any, BinaryIO
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from typing import Any
 
 from spark_core import datatypes as t
 from spark_core.columnar import Batch, optional, pack, struct_of, unpack, widen
@@ -20,6 +18,7 @@ from spark_core.expressions.builders import field
 from spark_core.expressions.tree import Input, ListOf, Struct
 from spark_core.planner.analyzer import Relation
 from spark_core.planner.functions.documents import xml_trees
+from spark_core.planner.functions.documents.xml_flat import RecordReader
 from spark_core.planner.functions.documents.xml_records import as_xml, converted
 from spark_core.planner.functions.leaves import with_leaf_types
 from spark_core.planner.functions.nested import struct_of_terms
@@ -34,8 +33,8 @@ from .characters import Characters, unreadable
 from .encoders import Encoder, LineEncoder
 from .malformed import check_corrupt_column
 from .records import Reader, RecordTable
+from .xml_elements import records_in
 
-_READ_BYTES = 1 << 16
 _ROWS_AT_A_TIME = 4096
 _DECLARATION = 'version="1.0" encoding="UTF-8" standalone="yes"'
 
@@ -49,46 +48,15 @@ def _tree_options(options: Options) -> xml_trees.Options:
     return xml_trees.Options(**given | {"columnnameofcorruptrecord": options.corrupt_name})
 
 
-def _take_ended(parent: Element, tag: str, is_open: bool) -> Iterator[Element]:
-    """Only the last child of an open element may be open."""
-    children = list(parent)
-    for child in children:
-        may_be_open = is_open and child is children[-1]
-        if child.tag != tag:
-            yield from _take_ended(child, tag, may_be_open)
-        elif not may_be_open:
-            yield child
-    del parent[: len(children) - is_open]
-
-
-def elements_in(file: BinaryIO, tag: str, path: str, encoding: str | None) -> Iterator[Element]:
-    """Prefixes stay part of the names. Expat loads no outside entity, and bounds the growth of inner ones."""
-    builder, parser = TreeBuilder(), expat.ParserCreate(encoding)
-    document = builder.start("", {})
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler, parser.buffer_text = builder.data, True
-    piece, is_started = b"", False
-    try:
-        while (piece := file.read(_READ_BYTES)) or is_started:
-            is_started = bool(piece)
-            parser.Parse(piece, not piece)
-            yield from _take_ended(document, tag, bool(piece))
-    except expat.ExpatError as error:
-        advice = " If it is not UTF-8, set the option encoding." * ("invalid token" in str(error))
-        raise unreadable(f"{path}, line {error.lineno}", f"{expat.ErrorString(error.code)}.{advice}") from None
-    except RecursionError:
-        raise unreadable(path, "its elements are nested too deeply.") from None
-
-
 class _Elements(Reader):
     def __init__(self, options: Options) -> None:
         self.options, self.tree_options, self._characters = options, _tree_options(options), Characters(options)
 
-    def elements(self, file: TableFile, scope: Scope) -> Iterator[Element]:
+    def elements(self, file: TableFile, scope: Scope, reader: RecordReader | None = None) -> Iterator[Any]:
         scope.require_worker()
         with self._characters.open(file.path) as opened:
             encoding = "utf-8" if self.options.has("encoding", "charset") else None
-            yield from elements_in(opened, self.tree_options.rowtag, file.path, encoding)
+            yield from records_in(opened, self.tree_options.rowtag, file.path, encoding, reader)
 
     def read(self, file: TableFile, start: int, end: int, scope: Scope) -> Iterator[Batch]:
         """The file's type, as one row."""
@@ -108,7 +76,7 @@ class _Rows(_Elements):
     def __init__(self, options: Options, wanted: t.StructType) -> None:
         super().__init__(options)
         texts = with_leaf_types(wanted, lambda _: t.STRING)
-        self._wanted = wanted
+        self._record = RecordReader(wanted, self.tree_options)
         self._shape = struct_of(tuple([optional(shape_for(own.dataType)) for own in texts.fields]))  # type: ignore[attr-defined]
         given = Attribute("texts", texts, False)
         row = options.through(
@@ -117,18 +85,18 @@ class _Rows(_Elements):
         columns = Struct(tuple([as_optional(field(row, at)) for at in range(len(wanted))]))
         self._convert = Compiled(ListOf((columns,)), self._shape)
 
-    def _rows(self, records: Iterable[Element | str], place: str) -> Iterator[tuple[Any, ...]]:
+    def _rows(self, records: Iterable[Any], place: str) -> Iterator[tuple[Any, ...]]:
         for number, element in enumerate(records, 1):
-            row, problem = xml_trees.record(element, self._wanted, self.tree_options)
+            row, problem = (element, "") if isinstance(element, tuple) else self._record(element)
             if problem and self.options.mode == "FAILFAST":
                 raise unreadable(f"{place}, record {number}", f"{problem}, and the mode is FAILFAST.")
             if not (problem and self.options.mode == "DROPMALFORMED"):
                 yield row
 
     def read(self, file: TableFile, start: int, end: int, scope: Scope) -> Iterator[Batch]:
-        return self.texts(self.elements(file, scope), file.path, scope)
+        return self.texts(self.elements(file, scope, self._record), file.path, scope)
 
-    def texts(self, records: Iterable[Element | str], place: str, scope: Scope) -> Iterator[Batch]:
+    def texts(self, records: Iterable[Any], place: str, scope: Scope) -> Iterator[Batch]:
         rows = self._rows(records, place)
         while some := list(islice(rows, min(_ROWS_AT_A_TIME, scope.batch_rows))):
             yield widen(pack(some), self._shape)

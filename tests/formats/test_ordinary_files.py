@@ -151,3 +151,11 @@ def test_json_goes_in_and_out_as_python_has_it(tmp_path_factory, records, is_asc
         json.loads(line) for part in (folder / "out").glob("part-*") for line in part.read_bytes().splitlines()
     ] == records
     assert "_corrupt_record" not in spark.read.json(path).columns
+
+
+@pytest.mark.parametrize("sep", ",;")
+def test_excels_separator_line(spark, tmp_path, sep):
+    (tmp_path / "a.csv").write_text(f"sep={sep}\na{sep}b\n1{sep}2\n")
+    with pytest.raises(Exception, match=f"skipRows=1 and sep='{sep}'"):
+        spark.read.csv(str(tmp_path), header=True)
+    assert spark.read.options(skipRows=1).csv(str(tmp_path), header=True, sep=sep).collect() == [("1", "2")]

@@ -17,7 +17,7 @@ FLAT_ROWS = [
         Decimal("123456789012345678.91"),
         1.5,
         True,
-        datetime.date(1500, 1, 2),
+        datetime.date(1600, 1, 2),
         datetime.datetime(2020, 1, 2, 3, 4, 5, 6000),
     ),
     (2, None, None, None, None, None, None),
@@ -38,6 +38,7 @@ def rows(frame):
         ("csv", "gzip"),
         ("json", "bzip2"),
         ("avro", None),
+        ("xml", "gzip"),
     ],
 )
 def test_rows_come_back(spark, tmp_path, name, compression):

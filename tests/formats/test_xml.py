@@ -1,4 +1,5 @@
 from datetime import date
+from random import Random
 from xml.etree import ElementTree
 
 import pytest
@@ -66,3 +67,28 @@ def test_bad_files(spark, saved, tmp_path):
     (tmp_path / "private").write_text("kept")
     outside = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{tmp_path}/private">]><a><r><n>x&e;</n></r></a>'
     assert spark.read.xml(saved(outside), "r").collect() == [("x",)]
+
+
+def test_flat_records(spark, tmp_path, saved):
+    rows = [(1, "a%s", 0.5), (None, "", 1e30), (2**31 - 1, "<&>", None)]
+    df = spark.createDataFrame(rows, "n int, s string, x double")
+    df.coalesce(1).write.xml(path := str(tmp_path / "t"), rowTag="r")
+    assert spark.read.xml(path, "r", df.schema).collect() == rows
+    assert spark.read.xml(saved("<r><n/><s> a </s><x></x></r>"), "r", df.schema).collect() == [(None, "a", None)]
+
+
+def test_plain_and_odd_records_mixed(spark, saved):
+    pieces = {
+        "<r><n>1</n><s> a b </s></r>\n": [(1, "a b")],
+        "<r><s/></r>": [(None, "")],
+        "<r><s>é&lt;</s><n>2</n><other>3</other></r>": [(2, "é<")],
+        "<!-- <r></r><r><n>9</n></r> -->": [],
+        "<r><in><r></r><r><n>9</n></r></in></r>": [(None, None)],
+        "<x><r><n>4</n></r></x>": [(4, None)],
+    }
+    chosen = Random(1).choices(list(pieces), [400, 1, 1, 40, 40, 1], k=30_000)
+    text = f"<a>{''.join(chosen)}"
+    df = spark.read.xml(saved(text + "</a>"), "r", "n int, s string")
+    assert df.collect() == [row for own in chosen for row in pieces[own]]
+    with pytest.raises(PySparkException, match=f"line {len(text.splitlines()) + text.endswith(chr(10))}: mismatched"):
+        spark.read.xml(saved(text + "</b>"), "r", "n int").collect()

@@ -23,6 +23,7 @@ from ..kinds import DATES_AND_TIMESTAMPS
 from ..leaves import leaf_types, with_leaf_types, with_leaves
 from ..registry import Call, as_written
 from . import xml_trees
+from .xml_flat import RecordWriter
 from .xml_trees import Options
 
 _WRITTEN: dict[DataType, str] = {
@@ -65,11 +66,15 @@ def _lower_convert(term: Apply, row: Expression, *readers: Callable[[Expression]
     return with_leaves(row, term.type, lambda leaf, kind: by_type[kind](leaf))
 
 
+def _written(row: tuple[object, ...], writer: RecordWriter) -> str:
+    return writer(row)
+
+
 def _lower_write(term: Apply, row: Expression, *writers: Callable[[Expression], Expression]) -> Expression:
     kind = term.children[0].type
     by_type = dict(zip(leaf_types(kind), writers, strict=True))
     texts = with_leaves(row, kind, lambda leaf, own: present(by_type[own](leaf)))
-    return by_row(xml_trees.write, STR, texts, given=(kind, *term.options))
+    return by_row(_written, STR, texts, given=(RecordWriter(kind, *term.options),))
 
 
 _READ, _WRITE = Operation("from_xml", _lower_read), Operation("to_xml", _lower_write)
