@@ -101,6 +101,15 @@ def test_the_files_of_an_earlier_run_are_not_overwritten(open_session):
         open_session().range(1).write.mode("overwrite").saveAsTable("t")
 
 
+@pytest.mark.parametrize("source", ["parquet", "csv", "delta"])
+def test_a_later_run_saves_to_the_same_path(open_session, tmp_path, source, rows):
+    for mode, start, wanted in (("append", 0, [0]), ("append", 1, [0, 1]), ("overwrite", 2, [2])):
+        spark = open_session()
+        given = spark.range(start, start + 1).selectExpr("id", "'x' AS p")
+        given.write.saveAsTable("t", source, mode, "p", path=str(tmp_path / "own"))
+        assert rows(spark.table("t")) == [(own, "x") for own in wanted]
+
+
 PROGRAM = """
 import sys
 from spark_core.sql import SparkSession

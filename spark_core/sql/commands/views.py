@@ -69,7 +69,7 @@ def create_view(statement: st.CreateView, command: Command) -> None:
             VIEW, view.relation(names).schema, comment=statement.comment, properties=statement.properties or {}
         )
         definition = definition._replace(text=statement.text, home=names.database, read_names=view.read_names)
-        return catalog.create(database, name, definition, None, old)
+        return catalog.create(database, name, definition, None, old, statement.replaces)
 
 
 @runs(CreateSourceView)

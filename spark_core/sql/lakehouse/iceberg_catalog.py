@@ -99,7 +99,13 @@ class IcebergCatalog(Tables):
         return table and MetadataTable(self._session, (self.name, *path[:-1], name.lower()), table)
 
     def create(
-        self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
+        self,
+        database: str,
+        name: str,
+        definition: Definition,
+        rows: DataFrame | None,
+        old: Store | None,
+        overwrites: bool,
     ) -> None:
         from pyiceberg.schema import Schema
 

@@ -53,16 +53,39 @@ def create_table(
             raise already_exists(old.parts)
         if not old and mode == "replace":
             raise names.not_found(parts, place)
-        catalog.create(database, name, definition, rows, old)
+        catalog.create(database, name, definition, rows, old, mode in ("overwrite", "replace"))
 
 
 def by_name(store: Store, rows: DataFrame, options: Options, is_lenient: bool = False) -> DataFrame:
     return Assigner(rows, True, is_lenient).rows(given_by(rows), store.evolved(rows, options))
 
 
+def _adopted(session: SparkSession, parts: Parts, definition: Definition, rows: DataFrame) -> Store | None:
+    """A new table of the files that its path has, if it has any."""
+    names = session._names
+    provider = definition.provider or names.settings.pairs.get("spark.sql.sources.default", "parquet")
+    store = names.path_store((provider, absolute(definition.options["path"])), definition._replace(partition_by=()))
+    try:
+        if names.path_store(parts) or not (store and store.exists()):
+            return None
+    except AnalysisException as error:
+        if error.getCondition() != "UNABLE_TO_INFER_SCHEMA":
+            raise
+        return None
+    # Text formats do not tell their types, so the rows do.
+    schema = rows.schema if provider.lower() in ("csv", "json", "xml") else StructType()
+    create_table(session, parts, definition._replace(provider=provider, schema=schema), None, "error")
+    store = names.store(parts, None)
+    if store.definition.unlisted:
+        store.redefine(unlisted=[])
+    return store
+
+
 def save_table(session: SparkSession, parts: Parts, definition: Definition, rows: DataFrame, mode: str) -> None:
     """`saveAsTable`. An empty provider is the table's own, or the default."""
     store = session._names.find_store(parts)
+    if not store and mode == "append" and "path" in definition.options:
+        store = _adopted(session, parts, definition, rows)
     own = store.definition if store else Definition(VIEW)
     if (
         not store

@@ -120,7 +120,13 @@ class SessionCatalog(Tables):
         return self._registry.claim(checked_name(database), checked_name(name))
 
     def create(
-        self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
+        self,
+        database: str,
+        name: str,
+        definition: Definition,
+        rows: DataFrame | None,
+        old: Store | None,
+        overwrites: bool,
     ) -> None:
         parts, was = (CATALOG, database, name), old.definition if old else Definition(EXTERNAL)
         if definition.kind != VIEW and not definition.provider:
@@ -139,10 +145,10 @@ class SessionCatalog(Tables):
             if was.kind != MANAGED:
                 self._check_free(location)
         store = open_store(self._session, parts, definition._replace(created=time.time()))
-        if old and store.keeps_history:  # it replaces only a table of its own kind at that place
+        if overwrites and store.keeps_history:  # it replaces only a table of its own kind at that place
             definition = store.create(rows, open_store(self._session, parts, definition).exists())
         else:
-            definition = store.create(rows, old is not None)
+            definition = store.create(rows, overwrites)
         self._registry.put("table", database, name, definition.to_json())
         if old and was.kind == MANAGED and not _overlap(definition.location, was.location):
             self._remove_data(old)

@@ -216,9 +216,15 @@ class Tables:
         return nullcontext()
 
     def create(
-        self, database: str, name: str, definition: Definition, rows: DataFrame | None, old: Store | None
+        self,
+        database: str,
+        name: str,
+        definition: Definition,
+        rows: DataFrame | None,
+        old: Store | None,
+        overwrites: bool,
     ) -> None:
-        """In place of `old`, if there is one."""
+        """In place of `old`, if there is one. If it `overwrites`, also in place of the files at a given location."""
         raise NotImplementedError
 
     def update(self, store: Store, changes: Mapping[str, Any]) -> None:
