@@ -30,6 +30,7 @@ bench-sql: .venv/kernels .venv/group-test .venv/group-bench
 	$(BIN)/python -m bench.sql tpch $(ARGS)
 	$(BIN)/python -m bench.sql tpcds $(ARGS)
 	$(BIN)/python -m bench.formats
+	$(BIN)/python -m bench.spilling
 
 clean:
 	rm -rf .venv build dist spark_core/_kernels/*.so

@@ -36,6 +36,7 @@ def not_built(
     def refuse(*_arguments: Any, **_options: Any) -> NoReturn:
         raise kind(f"{what} is not built{': ' * bool(reason)}{reason}.", "NOT_IMPLEMENTED")
 
+    vars(refuse)["why_not_built"] = reason  # for the page that lists them
     return refuse
 
 

@@ -74,7 +74,7 @@ def _lower_write(term: Apply, row: Expression, *writers: Callable[[Expression], 
     kind = term.children[0].type
     by_type = dict(zip(leaf_types(kind), writers, strict=True))
     texts = with_leaves(row, kind, lambda leaf, own: present(by_type[own](leaf)))
-    return by_row(_written, STR, texts, given=(RecordWriter(kind, *term.options),))
+    return by_row(_written, STR, texts, given=(RecordWriter(kind, *term.options),))  # type: ignore[arg-type]
 
 
 _READ, _WRITE = Operation("from_xml", _lower_read), Operation("to_xml", _lower_write)

@@ -1,0 +1,48 @@
+"""Times an aggregate, a join and a sort of more rows than fit in memory: `python -m bench.spilling [MEGABYTES]`.
+
+Both engines read one Parquet file of about four times the limit, and spill to the same disk.
+"""
+
+import sys
+import tempfile
+import time
+
+import duckdb
+
+from spark_core.sql import SparkSession
+
+ROW_BYTES = 64
+QUERIES = {
+    "aggregate": "SELECT count(*), sum(n), max(text) FROM (SELECT text, sum(id) n FROM t GROUP BY text)",
+    "join": "SELECT count(*), max(a.text), min(b.text) FROM t a JOIN t b ON a.id = b.other",
+    "sort": "SELECT max(n), max(text) FROM (SELECT text, row_number() OVER (ORDER BY text) n FROM t) WHERE n % 7 = 0",
+}
+
+
+def main(megabytes):
+    rows, differs = (4 * megabytes << 20) // ROW_BYTES, False
+    with tempfile.TemporaryDirectory() as folder:
+        db = duckdb.connect(config={"memory_limit": f"{megabytes}MiB", "temp_directory": f"{folder}/duckdb"})
+        db.execute("SET enable_progress_bar = false")
+        made = f"SELECT range id, (hash(range) % {rows})::BIGINT other, md5(range::TEXT) AS text FROM range({rows})"
+        db.execute(f"COPY ({made}) TO '{folder}/t.parquet'; CREATE VIEW t AS FROM '{folder}/t.parquet'")
+        settings = {"spark.driver.memory": f"{megabytes}m", "spark.local.dir": folder}
+        spark = SparkSession.builder.config(map=settings).getOrCreate()
+        spark.read.parquet(f"{folder}/t.parquet").createTempView("t")
+        print(f"{'seconds':10} {'spark-core':>10} {'DuckDB':>10}")
+        for name, query in QUERIES.items():
+            started = time.perf_counter()
+            ours, between = tuple(spark.sql(query).first()), time.perf_counter()
+            try:
+                is_same = db.sql(query).fetchone() == ours
+                theirs = f"{time.perf_counter() - between:10.2f}"
+            except duckdb.OutOfMemoryException:
+                is_same, theirs = True, "out of memory"
+            print(f"{name:10} {between - started:10.2f} {theirs}", "DIFFERENT ANSWERS" * (not is_same), flush=True)
+            differs |= not is_same
+        spark.stop()
+    return differs
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 512))
