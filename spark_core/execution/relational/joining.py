@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from spark_core._kernels.grouping import Marks
@@ -154,10 +155,11 @@ class BroadcastJoin(Step):
     def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
         if not self._is_whole and self.is_row_wise and not fits(self._segments, scope):
             return self._joiner.in_turns(batches, self._segments, scope)
-        with self._lock:
-            if self._held is None:
-                self._held = self._joiner.hold(whole(self._segments, self._joiner.held_shape, scope.batch_rows))
-        return self._joiner.stream(batches, self._held, scope)
+        with self._lock if self._is_whole else nullcontext():
+            held = self._held or self._joiner.hold(whole(self._segments, self._joiner.held_shape, scope.batch_rows))
+            # The table of one skewed piece goes with its task, or a stage would pile them up.
+            self._held = held if self._is_whole else None
+        return self._joiner.stream(batches, held, scope)
 
 
 class JoinExchange(Sink):
