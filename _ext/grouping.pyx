@@ -39,9 +39,6 @@ def group_values(Batch values not None, Indices ids not None, int64_t count, con
     cdef int c
     if ids.length != values.rows.length:
         raise ValueError("Each value needs one id.")
-    if count == 1:
-        rows.columns.items, ranges[0] = values.rows, Range(0, ids.length)
-        return wrap(list_of(values.shape, container), rows, (arena, values))
     with nogil:
         places = places_by_id(ids.data, ids.length, count, starts, scratch)
         rows.columns.items = items = new_rows(ids.length, values.rows.width, arena)

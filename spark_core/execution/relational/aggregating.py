@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, cast
 
-from spark_core._kernels.grouping import concat_indices, group_values
+from spark_core._kernels.grouping import concat_indices, group_values, repeat_as_list
 from spark_core._kernels.states import States
 from spark_core.columnar import Arena, Batch, Indices, Shape, concat, zeros, zip_batches
 from spark_core.expressions import compile_value
@@ -59,13 +59,14 @@ class _Lists:
 
     def add(self, lists: Batch, ids: Indices, count: int) -> None:
         self._items.append(lists.items().copy(self.arena))
-        self._ids.append(ids.take(lists.item_parents()))
+        self._ids.append(Indices.zeros(len(self._items[-1])) if count == 1 else ids.take(lists.item_parents()))
         self._room -= len(self._items[-1])
         if self._thinning and self._room < 0:
             self._restart(self.finish(count))
 
     def finish(self, count: int) -> Batch:
-        lists = group_values(concat(self._items), concat_indices(self._ids), count)
+        items = concat(self._items)
+        lists = repeat_as_list(items, 1) if count == 1 else group_values(items, concat_indices(self._ids), count)
         return self._thinning.run(lists)[0] if self._thinning else lists
 
 
