@@ -214,7 +214,9 @@ class SparkContext(Reading):
 
     @property
     def _jvm(self) -> NoReturn:
-        raise PySparkNotImplementedError("_jvm and _jsc reach into Spark's JVM, and spark-core has none.")
+        raise PySparkNotImplementedError(
+            "_jvm and _jsc reach into Spark's JVM, and spark-core has none. Give Hadoop's settings as spark.hadoop.KEY."
+        )
 
     _jsc = _gateway = _jvm
 

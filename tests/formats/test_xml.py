@@ -92,3 +92,12 @@ def test_plain_and_odd_records_mixed(spark, saved):
     assert df.collect() == [row for own in chosen for row in pieces[own]]
     with pytest.raises(PySparkException, match=f"line {len(text.splitlines()) + text.endswith(chr(10))}: mismatched"):
         spark.read.xml(saved(text + "</b>"), "r", "n int").collect()
+
+
+def test_a_bad_date_is_a_bad_record(spark, saved):
+    days = ["2020-02-29", "2021-02-29", "2021-12-31", "soon"]
+    path = saved(f"<a>{''.join(f'<r><d>{day}</d></r>' for day in days)}</a>")
+    assert spark.read.xml(path, "r", "d date", mode="DROPMALFORMED").collect() == [
+        (date(2020, 2, 29),),
+        (date(2021, 12, 31),),
+    ]

@@ -12,6 +12,10 @@ from .xml_trees import Element, Options
 
 _SAFE_DIGITS: dict[t.DataType, int] = {t.BYTE: 2, t.SHORT: 4, t.INTEGER: 9, t.LONG: 18}
 _SPACE, _PLAIN = r"[ \t\r\n]*+", "[ -%'-;=?-~]"  # ASCII that XML gives no meaning
+_DAY = (
+    "(?:[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|[0-9]{4}-(?:0[13-9]|1[0-2])-(?:29|30)"
+    "|[0-9]{4}-(?:0[13578]|1[02])-31)"
+)
 _NEEDS_ESCAPE = re.compile(r"[&<\r]|]]>")
 
 
@@ -25,7 +29,9 @@ def _is_flat(kind: t.StructType, options: Options) -> bool:
     )
 
 
-def _surely_sound(kind: t.DataType, character: str = "[^\0]") -> str:
+def _surely_sound(kind: t.DataType, options: Options, character: str = "[^\0]") -> str:
+    if xml_trees.has_plain_times(kind, options):
+        return f"(?:{_DAY}(?:[T ]{character}*)?)?"
     if kind in _SAFE_DIGITS:
         return f"(?:-?[0-9]{{1,{_SAFE_DIGITS[kind]}}})?"
     if isinstance(kind, t.NumericType):
@@ -37,7 +43,7 @@ class RecordReader:
     def __init__(self, kind: t.StructType, options: Options) -> None:
         self._kind, self._options, self._names = kind, options, kind.names
         self._is_flat = _is_flat(kind, options) and options.ignoresurroundingspaces.lower() == "true"
-        self._sound = re.compile("\0".join([_surely_sound(own.dataType) for own in kind.fields]))
+        self._sound = re.compile("\0".join([_surely_sound(own.dataType, options) for own in kind.fields]))
         self._layout: tuple[str, ...] = ()
 
     def plain_rows(self, example: Element, text: str, start: int) -> tuple[list[tuple[Any, ...]], int]:
@@ -49,7 +55,7 @@ class RecordReader:
             return [], start
         kinds, parts = {own.name: own.dataType for own in self._kind.fields}, []
         for tag in self._layout:
-            value = _surely_sound(kinds[tag], _PLAIN) if tag in kinds else f"{_PLAIN}*"
+            value = _surely_sound(kinds[tag], self._options, _PLAIN) if tag in kinds else f"{_PLAIN}*"
             parts.append(f"(?:<{re.escape(tag)}> *+({value})(?<! ) *+</{re.escape(tag)}>{_SPACE})?+")
         record = re.escape(example.tag)
         match = re.compile(f"{_SPACE}<{record}>{_SPACE}{''.join(parts)}</{record}>((?!))?").match

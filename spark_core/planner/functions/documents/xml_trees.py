@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from calendar import monthrange
 from functools import reduce
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -75,13 +76,28 @@ def _text_of(node: Element | str, options: Options) -> str | None:
     return None if node == options.nullvalue else node
 
 
-def _leaf(text: str | None, kind: DataType) -> str | None:
+def has_plain_times(kind: DataType, options: Options) -> bool:
+    """Whether it is a date or timestamp for which no pattern is set."""
+    name = f"{kind.typeName().replace('_', '')}format"
+    return kind in (t.DATE, t.TIMESTAMP, t.TIMESTAMP_NTZ) and not getattr(options, name)
+
+
+def _check_day(text: str, kind: DataType) -> None:
+    found = re.match(r"([+-]?\d{4,})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?$|T?\d\d?:", text)
+    year, month, day = [int(own or 1) for own in found.groups()] if found else (0, 0, 0)
+    if not (1 <= month <= 12 and 1 <= day <= monthrange(2000 + year % 400, month)[1]):
+        raise ValueError(f"{text!r} is no {kind.simpleString()}")
+
+
+def _leaf(text: str | None, kind: DataType, options: Options) -> str | None:
     if text is None or isinstance(kind, t.StringType):
         return text
     if isinstance(kind, t.NumericType) and text:
         is_sound = re.fullmatch(r"[+-]?\d+" if kind in _HALVES else _REAL, text)
         if not is_sound or (kind in _HALVES and not -_HALVES[kind] <= int(text) < _HALVES[kind]):
             raise ValueError(f"{text!r} is no {kind.simpleString()}")
+    if text and has_plain_times(kind, options):
+        _check_day(text, kind)
     if kind is t.BOOLEAN and text.lower() not in ("true", "false", "1", "0", ""):
         raise ValueError(f"{text!r} is no boolean")
     return text or None
@@ -102,7 +118,7 @@ def _fill(row: list[Any], element: Element, kind: t.StructType, options: Options
 
 def _value(node: Element | str, kind: DataType, options: Options) -> Any:
     if not isinstance(kind, t.StructType | t.MapType | t.ArrayType):
-        return _leaf(_text_of(node, options), kind)
+        return _leaf(_text_of(node, options), kind, options)
     if isinstance(node, str):
         raise ValueError(f"{node!r} is no {kind.simpleString()}")
     if isinstance(kind, t.StructType):
