@@ -31,6 +31,7 @@ bench-sql: .venv/kernels .venv/group-test .venv/group-bench
 	$(BIN)/python -m bench.sql tpcds $(ARGS)
 	$(BIN)/python -m bench.formats
 	$(BIN)/python -m bench.spilling
+	$(BIN)/python -m bench.udfs
 
 clean:
 	rm -rf .venv build dist spark_core/_kernels/*.so

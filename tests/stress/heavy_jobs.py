@@ -106,7 +106,7 @@ def cache(spark, rows):
 @job
 def partitioned_write(spark, rows):
     folder = str(Path(spark.conf.get("spark.local.dir")) / "table")
-    table(spark, rows).withColumn("part", F.col("id") % 50).write.partitionBy("part").parquet(folder)
+    table(spark, rows).withColumn("part", F.col("id") % 50).write.parquet(folder, "overwrite", "part")
     return spelled(spark.read.parquet(folder)), everything(rows)
 
 
