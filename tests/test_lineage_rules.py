@@ -4,7 +4,7 @@ from collections import Counter, namedtuple
 from operator import add, sub
 
 import pytest
-from conftest import running_context
+from contexts import running_context
 
 ROWS = 3000
 Visit = namedtuple("Visit", "page seconds note")

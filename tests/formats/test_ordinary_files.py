@@ -6,7 +6,7 @@ import io
 import json
 
 import pytest
-from conftest import running_context
+from contexts import running_context
 from hypothesis import given
 from hypothesis import strategies as st
 

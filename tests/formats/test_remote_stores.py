@@ -4,7 +4,7 @@ import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import running_context
+from contexts import running_context
 from servers import s3_server
 
 from spark_core.errors import AnalysisException, PySparkException

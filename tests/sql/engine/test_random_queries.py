@@ -5,7 +5,7 @@ import os
 import duckdb
 import pyarrow.parquet as pq
 import pytest
-from conftest import running_context
+from contexts import running_context
 from random_queries import make_tables, random_query
 
 from spark_core.sql import SparkSession

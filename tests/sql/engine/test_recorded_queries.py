@@ -1,5 +1,5 @@
 import pytest
-from conftest import running_context
+from contexts import running_context
 from recording import answer, cases, prepare
 
 from spark_core.sql import SparkSession
