@@ -9,20 +9,14 @@ from .intrinsics cimport leading_zeros, load64, swap_bytes
 from .kernel cimport (
     Frame, Kernel, TextWriter, close_text, finish_text, flags, floats, ints, kernel, ranges, reserve_text, views,
 )
+from .ranks cimport flipped, key_of
 from .rows cimport Column, Range
 from .shape cimport BOOL, BYTES, FLOAT, LIST, OPTIONAL, STR, STRUCT, Node, Shape
 from .views cimport View, view_data
 
 
-cdef int64_t NAN_BITS = 0x7FF8000000000000
-
 cdef enum:
     MOST_BUCKET_BITS = 11
-
-
-cdef inline int64_t flipped(int64_t bits) noexcept nogil:
-    """Between a double's bits and an integer of the same order, both ways."""
-    return bits ^ ((bits >> 63) & INT64_MAX)
 
 
 cdef inline int64_t rank_of(double value) noexcept nogil:
@@ -82,7 +76,7 @@ cdef int select_doubles(Frame f) except -1 nogil:
         found[0] = found[1] = 0
         if 0 <= position < part.length:
             for j in range(part.length):
-                keys[j] = NAN_BITS if isnan(values[part.start + j]) else flipped(load64(values + part.start + j))
+                keys[j] = key_of(values[part.start + j])
             select_pair(keys, part.length, position, found)
         ints(f.outputs[0])[i], ints(f.outputs[1])[i] = flipped(found[0]), flipped(found[1])
     return 0

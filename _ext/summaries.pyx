@@ -6,48 +6,99 @@ from libc.string cimport memmove
 
 from .intrinsics cimport leading_zeros
 from .kernel cimport Frame, floats, ints, kernel, ranges
-from .rows cimport FLOATS, Range, Rows, new_column, new_rows
+from .ranks cimport flipped, key_of
+from .rows cimport FLOATS, INTS, Index, Range, Rows, new_column, new_rows
+from .sorting cimport sort_rows
 
 
 cdef enum:
-    MOST_SUMMARIZED = 50000  # values; Spark's answer for more depends on their order, and ours is exact
+    VALUES_AT_A_TIME = 50000  # a summary takes in so many, and is then compressed, as in Spark
     RANK_BITS = 6
 
 
-cdef inline int64_t doubt_of(int64_t position, int64_t count, double error) noexcept nogil:
-    return <int64_t>floor(2 * error * (position + 1)) if 0 < position < count - 1 else 0
+cdef struct Sample:
+    int64_t key
+    int64_t gap  # between its least rank and that of the sample before it
+    int64_t doubt  # between its least rank and its greatest
 
 
-cdef int64_t summarized_position(int64_t count, double share, double error, int64_t* kept) noexcept nogil:
-    """Greenwald and Khanna's summary of sorted values: from the top down, a sample absorbs those below while it may."""
-    cdef int64_t at, gap = 1, widest = 0, size = 1, rank = <int64_t>ceil(share * count)
-    kept[0] = count - 1
-    for at in range(count - 2, -1, -1):
-        if at and 1 + gap + doubt_of(kept[size - 1], count, error) < 2 * error * count:
-            gap += 1
+cdef int64_t take_in(
+    const Sample* old, int64_t size, const int64_t* keys, const Index* order, int64_t count, int64_t seen,
+    double error, Sample* out,
+) noexcept nogil:
+    cdef int64_t i, at = 0
+    cdef bint is_extreme
+    for i in range(count):
+        while at < size and old[at].key <= keys[order[i]]:
+            out[at + i], at = old[at], at + 1
+        is_extreme = at + i == 0 or (at == size and i == count - 1)
+        out[at + i] = Sample(keys[order[i]], 1, 0 if is_extreme else <int64_t>floor(2 * error * (seen + i + 1)))
+    memmove(out + at + count, old + at, (size - at) * sizeof(Sample))
+    return size + count
+
+
+cdef int64_t compress(Sample* samples, int64_t size, double widest) noexcept nogil:
+    """From the top down, a sample absorbs those below while it may. Gives where those that are left start."""
+    cdef int64_t at, head = size - 1
+    for at in range(size - 2, -1, -1):
+        if at and samples[at].gap + samples[head].gap + samples[head].doubt < widest:
+            samples[head].gap += samples[at].gap
         else:
-            widest = max(widest, gap + doubt_of(kept[size - 1], count, error))
-            kept[size], size, gap = at, size + 1, 1
-    for at in range(size - 1, 0, -1):
-        if kept[at] + 1 + doubt_of(kept[at], count, error) - widest // 2 <= rank <= kept[at] + 1 + widest // 2:
-            return kept[at]
-    return count - 1
+            head -= 1
+            samples[head] = samples[at]
+    return head
 
 
-cdef int quantile_positions(Frame f) except -1 nogil:
-    """From a count, a share and the accuracy, where a quantile is among the sorted values."""
-    cdef int64_t* kept = NULL
-    cdef int64_t i, count
-    cdef double share, error
+cdef int64_t quantile(const Sample* samples, int64_t size, int64_t count, double share, double error) noexcept nogil:
+    cdef int64_t at, slack = 0, least = 0, rank = <int64_t>ceil(share * count)
+    if share <= error:
+        return samples[0].key
+    for at in range(size):
+        slack = max(slack, (samples[at].gap + samples[at].doubt) // 2)
+    for at in range(size if share < 1 - error else 0):
+        least += samples[at].gap
+        if least + samples[at].doubt - slack <= rank <= least + slack:
+            return samples[at].key
+    return samples[size - 1].key
+
+
+cdef int quantiles(Frame f) except -1 nogil:
+    """From lists of values and of shares, and an error: Greenwald and Khanna's estimate for each share."""
+    cdef const double* values = floats(f.inputs[0].items.columns[0])
+    cdef const double* shares = floats(f.inputs[1].items.columns[0])
+    cdef int64_t i, j, seen, count, size, start, first = 0, room = 1, capacity = 0
     for i in range(f.length):
-        count, share, error = ints(f.inputs[0])[i], floats(f.inputs[1])[i], floats(f.inputs[2])[i]
-        if share <= error or share >= 1 - error:
-            ints(f.outputs[0])[i] = 0 if share <= error else count - 1
-        elif count > MOST_SUMMARIZED or count < 1 or 2 * error * count < 1:
-            ints(f.outputs[0])[i] = <int64_t>ceil(share * count) - 1
-        else:
-            kept = kept if kept else <int64_t*>f.scratch.allocate(MOST_SUMMARIZED * sizeof(int64_t))
-            ints(f.outputs[0])[i] = summarized_position(count, share, error, kept)
+        room += ranges(f.inputs[1])[i].length
+    cdef Rows* found = new_rows(room, 1, f.scratch)
+    cdef int64_t* out = <int64_t*>new_column(found.columns, FLOATS, room, f.scratch)
+    cdef Rows* taken = new_rows(VALUES_AT_A_TIME, 1, f.scratch)
+    cdef int64_t* keys = <int64_t*>new_column(taken.columns, INTS, VALUES_AT_A_TIME, f.scratch)
+    cdef Index* order = <Index*>f.scratch.allocate(VALUES_AT_A_TIME * sizeof(Index))
+    cdef Sample* room_now = NULL
+    cdef Sample* room_next = NULL
+    cdef Sample* samples = NULL
+    cdef Range part, wanted
+    cdef double error
+    for i in range(f.length):
+        part, wanted, error = ranges(f.inputs[0])[i], ranges(f.inputs[1])[i], floats(f.inputs[2])[i]
+        seen = size = 0
+        while seen < part.length:
+            count = min(<int64_t>VALUES_AT_A_TIME, part.length - seen)
+            for j in range(count):
+                keys[j] = key_of(values[part.start + seen + j])
+            sort_rows(taken, 0, count, False, order, f.scratch)
+            if size + count > capacity:
+                capacity = 2 * (size + count)
+                room_now = <Sample*>f.scratch.allocate(capacity * sizeof(Sample))
+                room_next = <Sample*>f.scratch.allocate(capacity * sizeof(Sample))
+            size = take_in(samples, size, keys, order, count, seen, error, room_next)
+            seen, room_now, room_next = seen + count, room_next, room_now
+            start = compress(room_now, size, 2 * error * seen)
+            samples, size = room_now + start, size - start
+        for j in range(wanted.length):
+            out[first + j] = flipped(quantile(samples, size, seen, shares[wanted.start + j], error)) if size else 0
+        ranges(f.outputs[0])[i], first = Range(first, wanted.length), first + wanted.length
+    found.length, f.outputs[0].items = first, found
     return 0
 
 
@@ -139,7 +190,7 @@ cdef int histogram(Frame f) except -1 nogil:
 
 
 KERNELS = {
-    "quantile_position": kernel(quantile_positions),
+    "quantiles": kernel(quantiles),
     "observe": kernel(observe),
     "tally_registers": kernel(tally_registers),
     "histogram": kernel(histogram),

@@ -1,13 +1,18 @@
 """URLs as RFC 2396 has them, and the encoding of HTML forms."""
 
 from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memcpy
 
 from .kernel cimport (
     Frame, TextWriter, clear_view, close_text, finish_text, flags, kernel, reserve_text, views,
 )
 from .utf8 cimport is_space, point_at
 from .views cimport View, point_view, view_data
+
+
+cdef extern from "<arpa/inet.h>" nogil:
+    enum: AF_INET6
+    int inet_pton(int family, const char* text, void* address)
 
 
 cpdef enum Part:
@@ -92,6 +97,16 @@ cdef bint is_host(const char* at, const char* end) noexcept nogil:
     return labels == 1 or (labels > 1 and class_of(start[0]) & LETTER != 0) or (labels == octets == 4 and at > end)
 
 
+cdef bint is_ipv6(const char* start, const char* end) noexcept nogil:
+    cdef char[64] text
+    cdef char[16] address
+    if end - start >= <int64_t>sizeof(text):
+        return False
+    memcpy(text, start, end - start)
+    text[end - start] = 0
+    return inet_pton(AF_INET6, text, address) == 1
+
+
 cdef bint read_authority(const char* start, const char* end, Span* parts) noexcept nogil:
     """One that names no server still counts, unless it has brackets."""
     cdef const char* user_end = <char*>memchr(start, c'@', end - start)
@@ -102,9 +117,10 @@ cdef bint read_authority(const char* start, const char* end, Span* parts) noexce
         at += 1
         while at < end and (hex_value(at[0]) >= 0 or at[0] in b":."):
             at += 1
+        is_server = is_ipv6(host + 1, at)
         if at < end and at[0] == c'%':
             at = skip(at + 1, end, LETTER | DIGIT)
-        is_server, at = at < end and at[0] == c']' and memchr(host, c':', at - host) != NULL, at + 1
+        is_server, at = is_server and at < end and at[0] == c']', at + 1
     else:
         while at < end and at[0] != c':':
             at += 1

@@ -96,11 +96,15 @@ class Conversion:
                     if at not in self._unproven:
                         break
                 else:
-                    option = PATTERNS.get(type(field.dataType), ("nullValue, or the column's type",))[0]
-                    advice = f"Set {option}; or set mode to PERMISSIVE to get nulls."
+                    advice = f"Set {option_for(field.dataType)}; or set mode to PERMISSIVE to get nulls."
                     raise error(
                         details.take(failed), f"no value of {field.name} is a {field.dataType.simpleString()}. {advice}"
                     )
+
+
+def option_for(kind: t.DataType) -> str:
+    """The one to set if no value of a column of this type parses."""
+    return PATTERNS.get(type(kind), ("nullValue, or the column's type",))[0]
 
 
 def check_corrupt_column(schema: t.StructType, options: Options) -> None:

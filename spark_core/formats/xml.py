@@ -20,6 +20,9 @@ from spark_core.planner.analyzer import Relation
 from spark_core.planner.functions.documents import xml_trees
 from spark_core.planner.functions.documents.xml_flat import RecordReader
 from spark_core.planner.functions.documents.xml_records import as_xml, converted
+from spark_core.planner.functions.documents.xml_values import OPTION_NAMES
+from spark_core.planner.functions.documents.xml_values import Options as TreeOptions
+from spark_core.planner.functions.kinds import mode_of
 from spark_core.planner.functions.leaves import with_leaf_types
 from spark_core.planner.functions.nested import struct_of_terms
 from spark_core.planner.functions.records.options import Options
@@ -31,7 +34,7 @@ from spark_core.sqlsettings import SqlSettings
 
 from .characters import Characters, unreadable
 from .encoders import Encoder, LineEncoder
-from .malformed import check_corrupt_column
+from .malformed import check_corrupt_column, option_for
 from .records import Reader, RecordTable
 from .xml_elements import records_in
 
@@ -39,13 +42,13 @@ _ROWS_AT_A_TIME = 4096
 _DECLARATION = 'version="1.0" encoding="UTF-8" standalone="yes"'
 
 
-def _tree_options(options: Options) -> xml_trees.Options:
+def _tree_options(options: Options) -> TreeOptions:
     if not options.text("rowTag"):
         raise AnalysisException("XML needs the option rowTag, the name of a record's element.", "XML_ROW_TAG_MISSING")
-    for name, *values in (("ignoreNamespace", "false"), ("rowValidationXSDPath", ""), ("singleVariantColumn", "")):
+    for name, *values in (("rowValidationXSDPath", ""), ("singleVariantColumn", "")):
         options.require(name, *values)
-    given = {name: options.pairs[name] for name in xml_trees.Options._fields if name in options.pairs}
-    return xml_trees.Options(**given | {"columnnameofcorruptrecord": options.corrupt_name})
+    given = {name: options.pairs[name] for name in OPTION_NAMES if name in options.pairs}
+    return TreeOptions(mode_of(options.settings, True), **given | {"columnnameofcorruptrecord": options.corrupt_name})
 
 
 class _Elements(Reader):
@@ -56,7 +59,8 @@ class _Elements(Reader):
         scope.require_worker()
         with self._characters.open(file.path) as opened:
             encoding = "utf-8" if self.options.has("encoding", "charset") else None
-            yield from records_in(opened, self.tree_options.rowtag, file.path, encoding, reader)
+            ignores_prefixes = self.options.flag("ignoreNamespace")
+            yield from records_in(opened, self.tree_options.rowtag, file.path, encoding, reader, ignores_prefixes)
 
     def read(self, file: TableFile, start: int, end: int, scope: Scope) -> Iterator[Batch]:
         """The file's type, as one row."""
@@ -64,17 +68,19 @@ class _Elements(Reader):
         yield pack([_merged([xml_trees.type_of(own, self.tree_options) for own in kinds], self.tree_options)])
 
 
-def _merged(kinds: Iterable[t.DataType], options: xml_trees.Options) -> t.DataType:
+def _merged(kinds: Iterable[t.DataType], options: TreeOptions) -> t.DataType:
     return reduce(partial(xml_trees.merged, options=options), [t.NULL, *kinds])
 
 
-def _summarize(options: xml_trees.Options, batches: Iterable[Batch]) -> t.DataType:
+def _summarize(options: TreeOptions, batches: Iterable[Batch]) -> t.DataType:
     return _merged([kind for batch in batches for kind in unpack(batch)], options)
 
 
 class _Rows(_Elements):
-    def __init__(self, options: Options, wanted: t.StructType) -> None:
+    def __init__(self, options: Options, wanted: t.StructType, files: Sequence[TableFile] = ()) -> None:
         super().__init__(options)
+        is_expected = options.has("mode") or options.corrupt_name in wanted.names or not files
+        self._files, self._unproven = files, {} if is_expected else {own.name: own for own in wanted.fields}
         texts = with_leaf_types(wanted, lambda _: t.STRING)
         self._record = RecordReader(wanted, self.tree_options)
         self._shape = struct_of(tuple([optional(shape_for(own.dataType)) for own in texts.fields]))  # type: ignore[attr-defined]
@@ -85,9 +91,19 @@ class _Rows(_Elements):
         columns = Struct(tuple([as_optional(field(row, at)) for at in range(len(wanted))]))
         self._convert = Compiled(ListOf((columns,)), self._shape)
 
-    def _rows(self, records: Iterable[Any], place: str) -> Iterator[tuple[Any, ...]]:
+    def _check_some_value_parses(self, problem: xml_trees.BadFieldError, place: str, scope: Scope) -> None:
+        alone = RecordReader(t.StructType([own := self._unproven[problem.name]]), self.tree_options)
+        records = (alone(record) for file in self._files for record in self.elements(file, scope))
+        if not any(row[0] is not None and not bad for row, bad in records):
+            advice = f"Set {option_for(own.dataType)}; or set mode to PERMISSIVE to get nulls."
+            raise unreadable(place, f"no value of {own.name} is a {own.dataType.simpleString()}: {problem}. {advice}")
+        self._unproven.pop(own.name, None)
+
+    def _rows(self, records: Iterable[Any], place: str, scope: Scope) -> Iterator[tuple[Any, ...]]:
         for number, element in enumerate(records, 1):
-            row, problem = (element, "") if isinstance(element, tuple) else self._record(element)
+            row, problem = (element, None) if isinstance(element, tuple) else self._record(element)
+            if isinstance(problem, xml_trees.BadFieldError) and problem.name in self._unproven:
+                self._check_some_value_parses(problem, f"{place}, record {number}", scope)
             if problem and self.options.mode == "FAILFAST":
                 raise unreadable(f"{place}, record {number}", f"{problem}, and the mode is FAILFAST.")
             if not (problem and self.options.mode == "DROPMALFORMED"):
@@ -97,7 +113,7 @@ class _Rows(_Elements):
         return self.texts(self.elements(file, scope, self._record), file.path, scope)
 
     def texts(self, records: Iterable[Any], place: str, scope: Scope) -> Iterator[Batch]:
-        rows = self._rows(records, place)
+        rows = self._rows(records, place, scope)
         while some := list(islice(rows, min(_ROWS_AT_A_TIME, scope.batch_rows))):
             yield widen(pack(some), self._shape)
 
@@ -160,7 +176,7 @@ class XmlTable(RecordTable):
         return schema_of(self.survey(self._elements, summarize), self._options) if files else None
 
     def reader(self, columns: Sequence[int]) -> Reader:
-        return _Rows(self._options, t.StructType([self.schema.fields[own] for own in columns]))
+        return _Rows(self._options, t.StructType([self.schema.fields[own] for own in columns]), self.listed)
 
 
 open_table = XmlTable

@@ -27,12 +27,15 @@ def _take_ended(parent: Element, tag: str, is_open: bool) -> Iterator[Element]:
 
 
 class _Document:
-    """Prefixes stay part of the names. Expat loads no outside entity, and bounds the growth of inner ones."""
+    """Expat loads no outside entity, and bounds the growth of inner ones."""
 
-    def __init__(self, tag: str, encoding: str | None) -> None:
+    def __init__(self, tag: str, encoding: str | None, ignores_prefixes: bool) -> None:
         self._tag, self._builder, self._parser = tag, TreeBuilder(), expat.ParserCreate(encoding)
         self._top, self.skipped_lines = self._builder.start("", {}), 0
         self._parser.StartElementHandler, self._parser.EndElementHandler = self._builder.start, self._builder.end
+        if ignores_prefixes:
+            self._parser.StartElementHandler = lambda name, given: self._builder.start(name.rpartition(":")[2], given)
+            self._parser.EndElementHandler = lambda name: self._builder.end(name.rpartition(":")[2])
         self._parser.CharacterDataHandler, self._parser.buffer_text = self._builder.data, True
 
     def feed(self, data: bytes, is_last: bool = False) -> Iterator[Element]:
@@ -68,10 +71,11 @@ class _Document:
 
 
 def records_in(
-    file: BinaryIO, tag: str, path: str, encoding: str | None, reader: RecordReader | None
+    file: BinaryIO, tag: str, path: str, encoding: str | None, reader: RecordReader | None, ignores_prefixes: bool
 ) -> Iterator[Element | tuple[str | None, ...]]:
     """Elements or, with a reader, some of their rows in their place."""
-    document, is_empty = _Document(tag, encoding), True
+    document, is_empty = _Document(tag, encoding, ignores_prefixes), True
+    reader = None if ignores_prefixes else reader
     try:
         while piece := file.read(_READ_BYTES):
             is_empty = False

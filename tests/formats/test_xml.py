@@ -101,3 +101,20 @@ def test_a_bad_date_is_a_bad_record(spark, saved):
         (date(2020, 2, 29),),
         (date(2021, 12, 31),),
     ]
+
+
+def test_a_column_in_which_no_value_parses_names_its_option(spark, tmp_path):
+    path = tmp_path / "days.xml"
+    path.write_text("<t><r><d>31/01/2020</d></r><r><d>01/02/2020</d></r></t>")
+    with pytest.raises(Exception, match=r"record 1.*no value of d.*dateFormat"):
+        spark.read.xml(str(path), "r", "d DATE").collect()
+    assert spark.read.xml(str(path), "r", "d DATE", mode="PERMISSIVE").collect() == [(None,), (None,)]
+    path.write_text("<t><r><d>never</d></r><r><d>01/02/2020</d></r></t>")
+    read = spark.read.option("dateFormat", "dd/MM/yyyy").schema("d DATE").option("rowTag", "r").format("xml")
+    assert [str(row.d) for row in read.load(str(path)).collect()] == ["None", "2020-02-01"]
+    assert read.option("mode", "DROPMALFORMED").load(str(path)).select("d").distinct().count() == 1
+
+
+def test_prefixes_can_be_ignored(spark, tmp_path):
+    (path := tmp_path / "n.xml").write_text('<t xmlns:n="u"><n:r><n:a>1</n:a></n:r><r><n:a>2</n:a></r></t>')
+    assert spark.read.option("ignoreNamespace", True).xml(str(path), "r").select("a").collect() == [(1,), (2,)]

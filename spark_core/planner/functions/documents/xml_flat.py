@@ -8,42 +8,27 @@ from typing import Any
 from spark_core import datatypes as t
 
 from . import xml_trees
-from .xml_trees import Element, Options
+from .xml_trees import Element, Record
+from .xml_values import Options, surely_sound
 
-_SAFE_DIGITS: dict[t.DataType, int] = {t.BYTE: 2, t.SHORT: 4, t.INTEGER: 9, t.LONG: 18}
 _SPACE, _PLAIN = r"[ \t\r\n]*+", "[ -%'-;=?-~]"  # ASCII that XML gives no meaning
-_DAY = (
-    "(?:[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|[0-9]{4}-(?:0[13-9]|1[0-2])-(?:29|30)"
-    "|[0-9]{4}-(?:0[13578]|1[02])-31)"
-)
-_NEEDS_ESCAPE = re.compile(r"[&<\r]|]]>")
 
 
 def _is_flat(kind: t.StructType, options: Options) -> bool:
     special = (options.valuetag, options.columnnameofcorruptrecord)
-    return options.nullvalue is None and not any(
-        isinstance(own.dataType, t.ArrayType | t.MapType | t.StructType)
+    return (options.nullvalue, options.ignorenamespace.lower()) == (None, "false") and not any(
+        isinstance(own.dataType, t.ArrayType | t.MapType | t.StructType | t.VariantType)
         or own.name in special
         or own.name.startswith(options.attributeprefix)
         for own in kind.fields
     )
 
 
-def _surely_sound(kind: t.DataType, options: Options, character: str = "[^\0]") -> str:
-    if xml_trees.has_plain_times(kind, options):
-        return f"(?:{_DAY}(?:[T ]{character}*)?)?"
-    if kind in _SAFE_DIGITS:
-        return f"(?:-?[0-9]{{1,{_SAFE_DIGITS[kind]}}})?"
-    if isinstance(kind, t.NumericType):
-        return r"(?:-?[0-9]+\.?[0-9]*)?"
-    return "(?:true|false)?" if kind is t.BOOLEAN else character + ("+" if kind is t.BINARY else "*")
-
-
 class RecordReader:
     def __init__(self, kind: t.StructType, options: Options) -> None:
         self._kind, self._options, self._names = kind, options, kind.names
         self._is_flat = _is_flat(kind, options) and options.ignoresurroundingspaces.lower() == "true"
-        self._sound = re.compile("\0".join([_surely_sound(own.dataType, options) for own in kind.fields]))
+        self._sound = re.compile("\0".join([surely_sound(own.dataType, options) for own in kind.fields]))
         self._layout: tuple[str, ...] = ()
 
     def plain_rows(self, example: Element, text: str, start: int) -> tuple[list[tuple[Any, ...]], int]:
@@ -55,7 +40,7 @@ class RecordReader:
             return [], start
         kinds, parts = {own.name: own.dataType for own in self._kind.fields}, []
         for tag in self._layout:
-            value = _surely_sound(kinds[tag], self._options, _PLAIN) if tag in kinds else f"{_PLAIN}*"
+            value = surely_sound(kinds[tag], self._options, _PLAIN) if tag in kinds else f"{_PLAIN}*"
             parts.append(f"(?:<{re.escape(tag)}> *+({value})(?<! ) *+</{re.escape(tag)}>{_SPACE})?+")
         record = re.escape(example.tag)
         match = re.compile(f"{_SPACE}<{record}>{_SPACE}{''.join(parts)}</{record}>((?!))?").match
@@ -66,23 +51,11 @@ class RecordReader:
             start = found.end()
         return rows, start
 
-    def __call__(self, source: Element | str) -> tuple[tuple[Any, ...], str]:
+    def __call__(self, source: Element | str) -> Record:
         """As `xml_trees.record`."""
         if self._is_flat and not isinstance(source, str) and not any(map(len, source)):
             found = {child.tag: (child.text or "").strip() for child in source}
             row = tuple(map(found.get, self._names))
             if self._sound.fullmatch("\0".join([own or "" for own in row])):
-                return row, ""
+                return row, None
         return xml_trees.record(source, self._kind, self._options)
-
-
-class RecordWriter:
-    def __init__(self, kind: t.StructType, options: Options, margin: str) -> None:
-        self._given, self._template = (kind, options, margin), ""
-        if len(kind) and _is_flat(kind, options):
-            self._template = xml_trees.write(("\0",) * len(kind), *self._given).replace("%", "%%").replace("\0", "%s")
-
-    def __call__(self, row: tuple[Any, ...]) -> str:
-        if self._template and None not in row and not _NEEDS_ESCAPE.search("".join(row)):
-            return self._template % row
-        return xml_trees.write(row, *self._given)

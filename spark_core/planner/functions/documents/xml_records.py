@@ -1,30 +1,31 @@
-"""`from_xml`, `to_xml` and `schema_of_xml`. Python handles the tags, and kernels convert the values."""
+"""`from_xml`, `to_xml` and `schema_of_xml`. Python reads the tags, and kernels do the rest."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 from spark_core import datatypes as t
+from spark_core.columnar import optional
 from spark_core.datatypes import DataType
 from spark_core.datatypes.ddl import parse_schema_or_type
 from spark_core.datatypes.notation import type_from_json
 from spark_core.datatypes.shapes import shape_for
 from spark_core.expressions.sql.callbacks import by_row
-from spark_core.expressions.tree import STR, Expression
+from spark_core.expressions.tree import Expression
 
 from ...terms import Apply, Attribute, Lambda, Literal, Operation, Term
 from ...values import present
-from ..casts import cast, shown
+from ..casts import shown
 from ..casts.rules import result_type
 from ..coercion import constant_value, expect, fixed, mismatch
 from ..declaring import composed
 from ..failing import not_built
-from ..kinds import DATES_AND_TIMESTAMPS
+from ..kinds import mode_of
 from ..leaves import leaf_types, with_leaf_types, with_leaves
 from ..registry import Call, as_written
 from . import xml_trees
-from .xml_flat import RecordWriter
-from .xml_trees import Options
+from .xml_values import OPTION_NAMES, Options, value_of
+from .xml_writing import Writer
 
 _WRITTEN: dict[DataType, str] = {
     t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
@@ -38,27 +39,18 @@ def _first_only(name: str, texts: list[str]) -> str:
 
 def _options(call: Call, position: int) -> Options:
     if len(call.arguments) <= position:
-        return Options()
+        return Options(mode_of(call.settings, True))
     given = call.arguments[position]
     if not (isinstance(given.type, t.MapType) and given.is_constant):
         raise call.error("Options are a constant map of strings.", "INVALID_OPTIONS.NON_MAP_FUNCTION")
     pairs = {str(key).lower(): str(value) for key, value in constant_value(given)}
-    for key in pairs.keys() - set(Options._fields):
+    for key in pairs.keys() - set(OPTION_NAMES):
         raise not_built(f"the XML option {key}", call.place)
-    return Options(**pairs)
-
-
-def _pattern(kind: DataType, options: Options) -> Term | None:
-    text = (
-        getattr(options, f"{kind.typeName().replace('_', '')}format")
-        if isinstance(kind, DATES_AND_TIMESTAMPS)
-        else None
-    )
-    return Literal(text, t.STRING) if text else None
+    return Options(mode_of(call.settings, True), **pairs)
 
 
 def _lower_read(term: Apply, text: Expression) -> Expression:
-    return by_row(xml_trees.read, shape_for(term.type), text, given=term.options)
+    return by_row(xml_trees.read, optional(shape_for(term.type)), text, given=term.options)
 
 
 def _lower_convert(term: Apply, row: Expression, *readers: Callable[[Expression], Expression]) -> Expression:
@@ -66,18 +58,16 @@ def _lower_convert(term: Apply, row: Expression, *readers: Callable[[Expression]
     return with_leaves(row, term.type, lambda leaf, kind: by_type[kind](leaf))
 
 
-def _written(row: tuple[object, ...], writer: RecordWriter) -> str:
-    return writer(row)
-
-
 def _lower_write(term: Apply, row: Expression, *writers: Callable[[Expression], Expression]) -> Expression:
     kind = term.children[0].type
     by_type = dict(zip(leaf_types(kind), writers, strict=True))
     texts = with_leaves(row, kind, lambda leaf, own: present(by_type[own](leaf)))
-    return by_row(_written, STR, texts, given=(RecordWriter(kind, *term.options),))  # type: ignore[arg-type]
+    options, margin = term.options
+    return Writer(options).elements(options.rowtag, texts, kind, "\n" * bool(options.indent) + margin, True)
 
 
 _READ, _WRITE = Operation("from_xml", _lower_read), Operation("to_xml", _lower_write)
+_VALUE = Operation("from_text", lambda term, text: value_of(text, term.type, term.options))
 _CONVERT = Operation("from_texts", _lower_convert)
 
 
@@ -87,8 +77,8 @@ def _from_xml(call: Call, *_: Term) -> Term:
 
     written, options = fixed(call, 1, t.STRING).value or "", _options(call, 2)
     kind = type_from_json(json.loads(written)) if written.startswith("{") else parse_schema_or_type(written)
-    if not isinstance(kind, t.StructType):
-        raise call.error("from_xml needs the schema of a struct.", "INVALID_SCHEMA.NON_STRUCT_TYPE")
+    if not isinstance(kind, t.StructType | t.VariantType):
+        raise call.error("from_xml needs the schema of a struct, or VARIANT.", "INVALID_SCHEMA.NON_STRUCT_TYPE")
     if options.mode.upper() == "DROPMALFORMED":
         raise call.error("from_xml cannot drop a record.", "PARSE_MODE_UNSUPPORTED")
     kind = result_type(kind, is_try=True)
@@ -101,11 +91,10 @@ def converted(call: Call, texts: Term, kind: DataType, options: Options) -> Term
     """From a struct like `kind` whose leaves are text."""
 
     def reader(leaf: DataType) -> Lambda:
+        text = Attribute("text", t.STRING, False)
         if isinstance(leaf, t.VariantType):
-            raise not_built("variants from XML", call.place)
-        text, pattern = Attribute("text", t.STRING, False), _pattern(leaf, options)
-        value = call.to("try_to_timestamp", text, pattern) if pattern else text
-        return Lambda((text,), cast(value, leaf, call.settings, is_try=True))
+            return Lambda((text,), call.to("parse_json", text))
+        return Lambda((text,), Apply(_VALUE, (text,), leaf, nullable=True, options=options))
 
     return Apply(_CONVERT, (texts, *map(reader, leaf_types(kind))), kind, nullable=texts.nullable)
 
@@ -122,8 +111,9 @@ def as_xml(call: Call, row: Term, options: Options, margin: str = "") -> Term:
         if isinstance(leaf, t.VariantType):
             raise not_built("variants as XML", call.place)
         value = Attribute("value", leaf, False)
-        pattern = _pattern(leaf, options) or (Literal(_WRITTEN[leaf], t.STRING) if leaf in _WRITTEN else None)
-        return Lambda((value,), call.to("date_format", value, pattern) if pattern else shown(value, call.settings))
+        if pattern := options.pattern(leaf) or _WRITTEN.get(leaf):
+            return Lambda((value,), call.to("date_format", value, Literal(pattern, t.STRING)))
+        return Lambda((value,), shown(value, call.settings))
 
     return Apply(_WRITE, (row, *map(writer, leaf_types(row.type))), t.STRING, nullable=True, options=(options, margin))
 

@@ -1,11 +1,12 @@
-"""One XML record as nested values whose leaves are text, and back, and the type that it suggests."""
+"""One XML record as nested values whose leaves are text, and the type that it suggests."""
 
 from __future__ import annotations
 
 import re
-from calendar import monthrange
+from decimal import Decimal
 from functools import reduce
-from typing import Any, NamedTuple
+from json import dumps
+from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
@@ -13,35 +14,17 @@ from spark_core import datatypes as t
 from spark_core.datatypes import DataType
 from spark_core.errors import SparkRuntimeException
 
+from .xml_values import INFERRED, Options, checked, suggested
+
 Element = ElementTree.Element
-_REAL = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|NaN|Infinity)"
-_INFERRED = (
-    (r"[+-]?\d{1,18}", t.LONG),
-    (_REAL, t.DOUBLE),
-    (r"(?i:true|false)", t.BOOLEAN),
-    (r"\d{4}-\d\d-\d\d", t.DATE),
-    (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", t.TIMESTAMP),
-)
-_ANY_INFERRED = re.compile("|".join(f"(?P<_{at}>{pattern})" for at, (pattern, _) in enumerate(_INFERRED)))
-_HALVES: dict[DataType, int] = {t.BYTE: 2**7, t.SHORT: 2**15, t.INTEGER: 2**31, t.LONG: 2**63}
+Record = tuple[tuple[Any, ...], ValueError | None]
+_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d{1,9})?", re.ASCII)
 
 
-class Options(NamedTuple):
-    """Under the names that users give, in lower case."""
-
-    rowtag: str = "ROW"
-    attributeprefix: str = "_"
-    valuetag: str = "_VALUE"
-    arrayelementname: str = "item"
-    indent: str = "    "
-    nullvalue: str | None = None
-    excludeattribute: str = "false"
-    ignoresurroundingspaces: str = "true"
-    mode: str = "PERMISSIVE"
-    columnnameofcorruptrecord: str = "_corrupt_record"
-    dateformat: str | None = None
-    timestampformat: str | None = None
-    timestampntzformat: str | None = None
+class BadFieldError(ValueError):
+    def __init__(self, words: str, name: str) -> None:
+        super().__init__(words)
+        self.name = name
 
 
 def _parsed(text: str) -> Element:
@@ -56,12 +39,17 @@ def _parsed(text: str) -> Element:
     return builder.close()
 
 
+def _local_name(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
 def _members(element: Element, options: Options) -> list[tuple[str, Element | str]]:
     members: list[tuple[str, Element | str]] = []
+    named = _local_name if options.ignorenamespace.lower() == "true" else str
     if options.excludeattribute.lower() != "true":
-        members += [(options.attributeprefix + k, v) for k, v in element.items() if k.partition(":")[0] != "xmlns"]
+        members += [(options.attributeprefix + named(name), value) for name, value in element.items()]
     for text, child in ((element.text, None), *[(own.tail, own) for own in element]):
-        members += [(child.tag, child)] if child is not None else []
+        members += [(named(child.tag), child)] if child is not None else []
         members += [(options.valuetag, text)] if text and text.strip() else []
     return members
 
@@ -76,31 +64,23 @@ def _text_of(node: Element | str, options: Options) -> str | None:
     return None if node == options.nullvalue else node
 
 
-def has_plain_times(kind: DataType, options: Options) -> bool:
-    """Whether it is a date or timestamp for which no pattern is set."""
-    name = f"{kind.typeName().replace('_', '')}format"
-    return kind in (t.DATE, t.TIMESTAMP, t.TIMESTAMP_NTZ) and not getattr(options, name)
-
-
-def _check_day(text: str, kind: DataType) -> None:
-    found = re.match(r"([+-]?\d{4,})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?$|T?\d\d?:", text)
-    year, month, day = [int(own or 1) for own in found.groups()] if found else (0, 0, 0)
-    if not (1 <= month <= 12 and 1 <= day <= monthrange(2000 + year % 400, month)[1]):
-        raise ValueError(f"{text!r} is no {kind.simpleString()}")
-
-
 def _leaf(text: str | None, kind: DataType, options: Options) -> str | None:
-    if text is None or isinstance(kind, t.StringType):
-        return text
-    if isinstance(kind, t.NumericType) and text:
-        is_sound = re.fullmatch(r"[+-]?\d+" if kind in _HALVES else _REAL, text)
-        if not is_sound or (kind in _HALVES and not -_HALVES[kind] <= int(text) < _HALVES[kind]):
-            raise ValueError(f"{text!r} is no {kind.simpleString()}")
-    if text and has_plain_times(kind, options):
-        _check_day(text, kind)
-    if kind is t.BOOLEAN and text.lower() not in ("true", "false", "1", "0", ""):
-        raise ValueError(f"{text!r} is no boolean")
-    return text or None
+    return text if isinstance(kind, t.StringType) else checked(text, kind, options) if text else None
+
+
+def _as_json(node: Element | str, options: Options) -> str:
+    """For a variant."""
+    if not isinstance(node, str) and (members := _members(node, options)) and (len(node) or node.attrib):
+        found: dict[str, list[str]] = {}
+        for name, own in members:
+            found.setdefault(dumps(name), []).append(_as_json(own, options))
+        pairs = [f"{name}:[{','.join(own)}]" if own[1:] else f"{name}:{own[0]}" for name, own in found.items()]
+        return f"{{{','.join(pairs)}}}"
+    if not (text := _text_of(node, options)) or text.lower() in ("true", "false"):
+        return (text or "null").lower()
+    if _NUMBER.fullmatch(text) and -38 <= (number := Decimal(text.replace(",", ""))).adjusted() < 38:
+        return f"{number:f}"
+    return dumps(text)
 
 
 def _fill(row: list[Any], element: Element, kind: t.StructType, options: Options) -> list[Any]:
@@ -108,15 +88,20 @@ def _fill(row: list[Any], element: Element, kind: t.StructType, options: Options
     for name, node in _members(element, options):
         if (at := positions.get(name)) is not None:
             own = kind.fields[at].dataType
-            if isinstance(own, t.ArrayType):
-                row[at] = row[at] or []
-                row[at].append(_value(node, own.elementType, options))
-            else:
-                row[at] = _value(node, own, options)
+            try:
+                if isinstance(own, t.ArrayType):
+                    row[at] = row[at] or []
+                    row[at].append(_value(node, own.elementType, options))
+                else:
+                    row[at] = _value(node, own, options)
+            except ValueError as error:
+                raise BadFieldError(str(error), name) from None
     return row
 
 
 def _value(node: Element | str, kind: DataType, options: Options) -> Any:
+    if isinstance(kind, t.VariantType):
+        return _as_json(node, options)
     if not isinstance(kind, t.StructType | t.MapType | t.ArrayType):
         return _leaf(_text_of(node, options), kind, options)
     if isinstance(node, str):
@@ -128,59 +113,30 @@ def _value(node: Element | str, kind: DataType, options: Options) -> Any:
     return list({name: _value(own, kind.valueType, options) for name, own in _members(node, options)}.items())
 
 
-def record(source: Element | str, kind: t.StructType, options: Options) -> tuple[tuple[Any, ...], str]:
+def record(source: Element | str, kind: t.StructType, options: Options) -> Record:
     """A row, and what is wrong with it. The fields before a bad one keep their values."""
     row: list[Any] = [None] * len(kind)
     try:
-        return tuple(_fill(row, _parsed(source) if isinstance(source, str) else source, kind, options)), ""
+        return tuple(_fill(row, _parsed(source) if isinstance(source, str) else source, kind, options)), None
     except ValueError as error:
         if options.columnnameofcorruptrecord in kind.names:
             text = source if isinstance(source, str) else ElementTree.tostring(source, "unicode").rstrip()
             row[kind.names.index(options.columnnameofcorruptrecord)] = text
-        return tuple(row), str(error)
+        return tuple(row), error
 
 
-def read(text: str, kind: t.StructType, options: Options) -> tuple[Any, ...]:
-    row, problem = record(text, kind, options)
+def read(text: str, kind: t.StructType | t.VariantType, options: Options) -> Any:
+    if isinstance(kind, t.StructType):
+        row, problem = record(text, kind, options)
+    else:
+        try:
+            return _as_json(_parsed(text), options)
+        except ValueError as error:
+            row, problem = None, error  # type: ignore[assignment]
     if problem and options.mode.upper() == "FAILFAST":
         words = f"{text[:200]!r} does not fit the schema: {problem}."
         raise SparkRuntimeException(words, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION")
     return row
-
-
-def _escaped(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace("]]>", "]]&gt;").replace("\r", "&#xd;")
-
-
-def _elements(name: str, value: Any, kind: DataType, options: Options, margin: str) -> list[str]:
-    if value is None:
-        return [] if options.nullvalue is None else _elements(name, options.nullvalue, t.STRING, options, margin)
-    if isinstance(value, str):
-        return [f"{margin}<{name}>{_escaped(value)}</{name}>"]
-    if isinstance(kind, t.ArrayType):
-        inner = kind.elementType
-        if isinstance(inner, t.ArrayType):
-            inner, value = t.StructType([t.StructField(options.arrayelementname, inner)]), [(own,) for own in value]
-        return [line for item in value for line in _elements(name, item, inner, options, margin)]
-    if isinstance(kind, t.MapType):
-        members = [(key, part, kind.valueType) for key, part in value]
-    else:
-        members = [(own.name, part, own.dataType) for own, part in zip(kind.fields, value, strict=True)]  # type: ignore[attr-defined]
-    head, text, lines, prefix = name, "", [], options.attributeprefix
-    for key, part, own in members:
-        if key == options.valuetag:
-            text = _escaped(part) if isinstance(part, str) else ""
-        elif not (prefix and key.startswith(prefix)):
-            lines += _elements(key, part, own, options, margin + options.indent)
-        elif isinstance(part := options.nullvalue if part is None else part, str):
-            head += f' {key[len(prefix) :]}="{_escaped(part).replace(chr(34), "&quot;")}"'
-    if lines:
-        return [f"{margin}<{head}>{text}", *lines, f"{margin}</{name}>"]
-    return [f"{margin}<{head}>{text}</{name}>" if text else f"{margin}<{head}/>"]
-
-
-def write(row: tuple[Any, ...], kind: t.StructType, options: Options, margin: str) -> str:
-    return ("\n" if options.indent else "").join(_elements(options.rowtag, row, kind, options, margin))
 
 
 def _struct(fields: dict[str, DataType]) -> DataType:
@@ -201,19 +157,19 @@ def merged(a: DataType, b: DataType, options: Options) -> DataType:
 
 
 def outline(node: Element | str, options: Options, is_root: bool = True) -> Any:
-    """All that decides a type, in a form that is quick to compare: a leaf's position in `_INFERRED`, or its members."""
+    """All that decides a type, in a form that is quick to compare: a leaf's position in `INFERRED`, or its members."""
     if is_root or not (isinstance(node, str) or not (len(node) or node.attrib)):
         members = _members(node, options)  # type: ignore[arg-type]
         if is_root or any(name != options.valuetag for name, _ in members):
             return tuple([(name, outline(own, options, False)) for name, own in members])
     text = _text_of(node, options)
-    return ((found := _ANY_INFERRED.fullmatch(text)) and found.lastgroup) or "text" if text else None
+    return suggested(text, options) if text else None
 
 
 def type_of(node: Any, options: Options) -> DataType:
     """Of an outline."""
     if not isinstance(node, tuple):
-        return t.NULL if node is None else t.STRING if node == "text" else _INFERRED[int(node[1:])][1]
+        return t.NULL if node is None else INFERRED[node]
     found: dict[str, list[DataType]] = {}
     for name, own in node:
         found.setdefault(name, []).append(type_of(own, options))

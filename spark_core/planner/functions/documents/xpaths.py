@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from threading import get_ident
 from typing import Any
@@ -13,7 +14,7 @@ from ...terms import Term
 from ..casts import cast
 from ..coercion import expect, fixed
 from ..declaring import composed, computed
-from ..failing import from_extra
+from ..failing import from_extra, not_built
 from ..registry import Call
 
 _NUMBERS = {
@@ -47,14 +48,24 @@ def _search(path: str, conversion: str, _thread: int) -> _Search:
     return _Search(path, conversion)
 
 
+def _drop_namespaces(root: Any, path: str) -> None:
+    """Spark matches by local names."""
+    if re.search(r"(?<!local-)name\s*\(|namespace", path):
+        raise not_built("`name()` and `namespace-uri()` in XML that has namespaces")
+    for element in root.iter("{*}*"):
+        element.tag, attributes = element.tag.rpartition("}")[2], element.items()
+        element.attrib.clear()
+        element.attrib.update([(name.rpartition("}")[2], value) for name, value in attributes])
+
+
 def _evaluate(text: str, path: str, result: str) -> Any:
     if not text or not path:
         return None
     try:
         search = _search(path, "number" if result in _NUMBERS else result, get_ident())
         root = search.etree.fromstring(text.encode(), search.parser)
-        for element in root.iter("{*}*") if "xmlns" in text else ():  # Spark knows of no namespaces
-            element.tag = element.tag.rpartition("}")[2]
+        if "xmlns" in text:
+            _drop_namespaces(root, path)
         search.run(root)
     except from_extra("lxml.etree", "xml").LxmlError as error:
         raise SparkRuntimeException(f"{path!r} cannot be found in {text[:200]!r}: {error}.") from None

@@ -37,7 +37,7 @@ from ..failing import Fault, requiring
 from ..kinds import FLOATING, Mode
 from ..registry import Call
 
-_QUANTILE_POSITION = declare(summaries, "quantile_position", (INT, FLOAT, FLOAT), INT)
+_QUANTILES = declare(summaries, "quantiles", (FLOATS, FLOATS, FLOAT), FLOATS)
 _SELECT = declare(ordering, "select", (FLOATS, INT), struct_of((FLOAT, FLOAT)))
 _HISTOGRAM = declare(summaries, "histogram", (FLOATS,), list_of(struct_of((FLOAT, FLOAT))), with_option=True)
 _LENIENT = Caster(Mode(False, "UTC"), None)
@@ -141,12 +141,10 @@ def _lower_weighted(term: Apply, pairs: Expression) -> Expression:
 
 
 def _lower_approximate(term: Apply, values: Expression) -> Expression:
-    error = n.real(1 / term.options[1])
-
-    def find(share: float, neighbours: Neighbours) -> Expression:
-        return field(neighbours(_QUANTILE_POSITION(LIST_LENGTH(values), n.real(share), error)), 0)
-
-    return _at_positions(term, values, find)
+    given, accuracy = term.options
+    shares = given or (0.0,) if isinstance(given, tuple) else (given,)
+    found = _QUANTILES(values, ListOf(tuple(map(n.real, shares))), n.real(1 / accuracy))
+    return lists.at_hand(found, _for_each(term, values, lambda share: lists.item_of(found, shares.index(share))))
 
 
 def _lower_histogram(term: Apply, values: Expression) -> Expression:
