@@ -34,7 +34,7 @@ def main(megabytes):
             started = time.perf_counter()
             ours, between = tuple(spark.sql(query).first()), time.perf_counter()
             try:
-                is_same = db.sql(query).fetchone() == ours
+                is_same = db.sql(query).fetchall() == [ours]
                 theirs = f"{time.perf_counter() - between:10.2f}"
             except duckdb.OutOfMemoryException:
                 is_same, theirs = True, "out of memory"
