@@ -99,10 +99,10 @@ def to_frame(Batch batch not None):
     return memoryview(frame)[:end - start]
 
 
-def from_frame(Shape shape not None, bytes frame not None):
+def from_frame(Shape shape not None, const unsigned char[::1] frame not None):
     cdef Arena arena = Arena(lasting=len(frame) < SLAB_WORTHY)
     cdef Rows* rows = new_rows(0, shape.width, arena)
-    cdef const char* data = frame
+    cdef const unsigned char* data = &frame[0]
     cdef int64_t size = len(frame)
     zero_columns(rows.columns, &shape.node, 0, arena)
     with nogil:

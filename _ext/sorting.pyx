@@ -139,10 +139,14 @@ cdef bint has_nan(const Column* column, int64_t length) noexcept nogil:
     return found
 
 
-cpdef bint is_ordered(Shape shape):
+def is_ordered(Shape shape not None):
     """Whether Python orders values of this shape as their columns sort."""
+    return shape.width > 0 and has_ordered_parts(shape)
+
+
+cdef bint has_ordered_parts(Shape shape):
     if shape.kind == STRUCT:
-        return shape.container is not dict and shape.width > 0 and all([is_ordered(c) for c in shape.children])
+        return shape.container is not dict and all([has_ordered_parts(c) for c in shape.children])
     return shape.kind in (BOOL, INT, FLOAT, STR, BYTES, DATE, DATETIME, TIMEDELTA)
 
 

@@ -1,6 +1,6 @@
-"""Times an aggregate, a join and a sort of more rows than fit in memory: `python -m bench.spilling [MEGABYTES]`.
+"""Times an aggregate, a join and sorts of more rows than fit in memory: `python -m bench.spilling [MEGABYTES]`.
 
-Both engines read one Parquet file of about four times the limit, and spill to the same disk.
+Both engines read one Parquet file of about four times the limit, spill to the same disk, and write their result there.
 """
 
 import sys
@@ -13,9 +13,10 @@ from spark_core.sql import SparkSession
 
 ROW_BYTES = 64
 QUERIES = {
-    "aggregate": "SELECT count(*), sum(n), max(text) FROM (SELECT text, sum(id) n FROM t GROUP BY text)",
-    "join": "SELECT count(*), max(a.text), min(b.text) FROM t a JOIN t b ON a.id = b.other",
-    "sort": "SELECT max(n), max(text) FROM (SELECT text, row_number() OVER (ORDER BY text) n FROM t) WHERE n % 7 = 0",
+    "aggregate": "SELECT count(*) a, sum(n) b, max(text) c FROM (SELECT text, sum(id) n FROM t GROUP BY text)",
+    "join": "SELECT count(*) a, max(a.text) b, min(b.text) c FROM t a JOIN t b ON a.id = b.other",
+    "sort": "SELECT * FROM t ORDER BY text",
+    "window": "SELECT max(text) FROM (SELECT text, row_number() OVER (ORDER BY text) n FROM t) WHERE n % 1000 = 7",
 }
 
 
@@ -32,14 +33,15 @@ def main(megabytes):
         print(f"{'seconds':10} {'spark-core':>10} {'DuckDB':>10}")
         for name, query in QUERIES.items():
             started = time.perf_counter()
-            ours, between = tuple(spark.sql(query).first()), time.perf_counter()
-            try:
-                is_same = db.sql(query).fetchall() == [ours]
-                theirs = f"{time.perf_counter() - between:10.2f}"
-            except duckdb.OutOfMemoryException:
-                is_same, theirs = True, "out of memory"
-            print(f"{name:10} {between - started:10.2f} {theirs}", "DIFFERENT ANSWERS" * (not is_same), flush=True)
-            differs |= not is_same
+            spark.sql(query).write.parquet(f"{folder}/ours", "overwrite")
+            between = time.perf_counter()
+            db.execute(f"COPY ({query}) TO '{folder}/theirs.parquet'")
+            ended = time.perf_counter()
+            ours, theirs = (
+                db.sql(f"FROM '{folder}/{own}.parquet' LIMIT 1000").fetchall() for own in ("ours/*", "theirs")
+            )
+            print(f"{name:10} {between - started:10.2f} {ended - between:10.2f}", "DIFFERENT" * (ours != theirs))
+            differs |= ours != theirs
         spark.stop()
     return differs
 

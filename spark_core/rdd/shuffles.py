@@ -85,7 +85,7 @@ class Kept(Definition):
     def source(self, partition: int, planner: Planner) -> Source:
         if not planner.has(self._stage):
             return Source()
-        return Stored([Segment(block) for block in self._stage.results()[partition].blocks[0]])
+        return Stored([Segment(block, 0, block.buckets) for block in self._stage.results()[partition].blocks[0]])
 
 
 class RangeSorted(Shuffle):

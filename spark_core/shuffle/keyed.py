@@ -105,7 +105,7 @@ def pieces_of(
     """Cuts a partition, or the given share of its hidden buckets, into pieces that have no key in common."""
     fanout = width_of(segments)
     if fanout == 1:
-        if _is_one_piece(segments, workspace):
+        if _is_one_piece(segments, workspace) or not any(own.block.shape.children[0].width for own in segments):
             yield segments
             return
         fanout = BUCKETS

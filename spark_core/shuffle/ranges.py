@@ -5,9 +5,9 @@ steps partition a sort, spill it and speed it up, and no merge is needed.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, islice
+from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 from spark_core._kernels.sorting import range_buckets, sort_order, sorts_natively
@@ -18,6 +18,10 @@ from spark_core.storage import Block, BlockWriter, Segment, Workspace
 from .keyed import BUCKETS, UNCUT_BATCHES, bucket_ranges, read_all
 
 SAMPLE_KEYS = 2048
+_SEGMENTS_THAT_SAMPLE = 16  # with so many, the first batch of each stands for the rest
+
+Part = Callable[[Batch], Batch]
+_KEY, _VALUE = methodcaller("field", 0), methodcaller("field", 1)
 
 
 class Sample(NamedTuple):
@@ -61,7 +65,12 @@ def choose_bounds(samples: Iterable[Sample], buckets: int) -> list[Any]:
 
 
 def write_ranges(
-    pairs: Iterable[Batch], workspace: Workspace, bounds: list[Any], descending: bool, isolate: bool = False
+    pairs: Iterable[Batch],
+    workspace: Workspace,
+    bounds: list[Any],
+    descending: bool,
+    isolate: bool = False,
+    key_of: Part = _KEY,
 ) -> list[Block]:
     """With `isolate`, the keys equal to a bound get the odd-numbered buckets."""
     last = len(bounds) << isolate
@@ -69,7 +78,7 @@ def write_ranges(
     is_native = sorts_natively(packed)
     writer = BlockWriter(workspace, last + 1)
     for batch in filled(pairs, workspace.batch_rows):
-        keys = batch.field(0)
+        keys = key_of(batch)
         if not bounds:
             writer.write(batch)
         elif is_native and keys.shape is packed.shape and sorts_natively(keys):
@@ -93,26 +102,29 @@ def order_of(keys: Batch, descending: bool, workspace: Workspace) -> Indices:
     return Indices.of(sorted(range(len(keys)), key=unpack(keys).__getitem__, reverse=descending))
 
 
-def sorted_values(segments: list[Segment], descending: bool, workspace: Workspace) -> Iterator[Batch]:
+def sorted_values(
+    segments: list[Segment], descending: bool, workspace: Workspace, key_of: Part = _KEY, value_of: Part = _VALUE
+) -> Iterator[Batch]:
     """The values of these pairs, stably sorted by key."""
     if not segments:
         return
     rows, size = sum(segment.rows for segment in segments), sum(segment.nbytes for segment in segments)
     if rows <= 2 * UNCUT_BATCHES * workspace.batch_rows and size <= workspace.budget.held_bytes:
         pairs = concat(list(read_all(segments, workspace)))
-        order = order_of(pairs.field(0), descending, workspace)
-        yield from slices_of(pairs.field(1).take(order), 2 * workspace.batch_rows)
+        order = order_of(key_of(pairs), descending, workspace)
+        yield from slices_of(value_of(pairs).take(order), 2 * workspace.batch_rows)
         return
     sampler = Sampler(SAMPLE_KEYS)
-    for batch in read_all(segments, workspace):
-        if batch.shape.children[0].has_objects:
-            workspace.require_worker()
-        sampler.add(batch.field(0))
+    for segment in segments:
+        for batch in islice(read_all([segment], workspace), 1 if len(segments) >= _SEGMENTS_THAT_SAMPLE else None):
+            if key_of(batch).shape.has_objects:
+                workspace.require_worker()
+            sampler.add(key_of(batch))
     bounds = choose_bounds([sampler.sample()], BUCKETS // 2)
-    blocks = write_ranges(read_all(segments, workspace), workspace, bounds, descending, isolate=True)
+    blocks = write_ranges(read_all(segments, workspace), workspace, bounds, descending, isolate=True, key_of=key_of)
     spread = [Segment(block, 0, block.buckets) for block in blocks]
     for width, piece in bucket_ranges(spread, 0, blocks[0].buckets, workspace):
         if width == 1 and piece[0].low % 2:  # one key, so in order already
-            yield from (batch.field(1) for batch in read_all(piece, workspace))
+            yield from map(value_of, read_all(piece, workspace))
         else:
-            yield from sorted_values(piece, descending, workspace)
+            yield from sorted_values(piece, descending, workspace, key_of, value_of)

@@ -100,7 +100,7 @@ class Block:
         elif frames is None:
             assert self.store is not None
             frames = self.write(self.store.scratch.new_path("block"), compress=False)
-        part = Frames(frames.place, frames.between(low, high), frames.compressed)
+        part = Frames(frames.place, frames.between(low, high))
         block = Block(self.shape, self.buckets, self.rows, self.nbytes, part)
         block.origin = self.origin
         return block

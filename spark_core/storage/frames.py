@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from io import BytesIO
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple, Self
 
@@ -15,6 +16,11 @@ from xxhash import xxh3_64_intdigest
 from spark_core._kernels.frames import from_frame, to_frame
 from spark_core.columnar import Batch, Shape
 from spark_core.errors import JobFailed
+
+# LZ4 takes five times as long as a plain write, so it must at least halve the rows.
+_USEFUL_RATIO, _FRAMES_BETWEEN_TRIES = 0.5, 32
+_MOST_COMPRESSED = 1 << 30  # an LZ4 block holds under 2 GB
+_READ_BYTES = 1 << 19  # small frames are read together
 
 
 class BlockLost(Exception):
@@ -34,18 +40,20 @@ class Frame(NamedTuple):
     offset: int
     size: int
     checksum: int
+    is_compressed: bool
 
 
 def _write(file: BinaryIO, batches: Iterable[tuple[int, Batch]], compress: bool) -> list[Frame]:
-    frames, offset = [], 0
+    frames, offset, next_try = list[Frame](), 0, 0
     for bucket, batch in batches:
         data: bytes | memoryview = to_frame(batch)
-        if compress:
-            import lz4.frame
+        if is_compressed := compress and len(frames) >= next_try and len(data) < _MOST_COMPRESSED:
+            import lz4.block
 
-            data = lz4.frame.compress(data)
+            size, data = len(data), lz4.block.compress(data)
+            next_try = 0 if len(data) < _USEFUL_RATIO * size else len(frames) + _FRAMES_BETWEEN_TRIES
         file.write(data)
-        frames.append(Frame(bucket, len(batch), offset, len(data), xxh3_64_intdigest(data)))
+        frames.append(Frame(bucket, len(batch), offset, len(data), xxh3_64_intdigest(data), is_compressed))
         offset += len(data)
     return frames
 
@@ -58,22 +66,22 @@ def _remove(path: str) -> None:
 class Frames:
     """`place` is a path, or the bytes themselves. The process that owns the file removes it with this object."""
 
-    def __init__(self, place: str | bytes, frames: list[Frame], compressed: bool) -> None:
-        self.place, self.frames, self.compressed = place, frames, compressed
+    def __init__(self, place: str | bytes, frames: list[Frame]) -> None:
+        self.place, self.frames = place, frames
         self._removal: weakref.finalize[Any, Any] | None = None
 
     @classmethod
     def in_message(cls, batches: Iterable[tuple[int, Batch]]) -> Self:
         file = BytesIO()
         frames = _write(file, batches, compress=False)
-        return cls(file.getvalue(), frames, False)
+        return cls(file.getvalue(), frames)
 
     @classmethod
     def in_file(cls, path: str, batches: Iterable[tuple[int, Batch]], compress: bool) -> Self:
         # Nobody learns the path before the file is whole, so it needs no rename.
         try:
             with open(path, "xb", buffering=1 << 18) as file:
-                written = cls(path, _write(file, batches, compress), compress)
+                written = cls(path, _write(file, batches, compress))
         except BaseException as error:
             _remove(path)
             if isinstance(error, OSError):
@@ -96,7 +104,7 @@ class Frames:
             self._removal = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Frames, (self.place, self.frames, self.compressed)
+        return Frames, (self.place, self.frames)
 
     def between(self, low: int, high: int) -> list[Frame]:
         bucket = attrgetter("bucket")
@@ -112,23 +120,27 @@ class Frames:
         return list(dict.fromkeys(frame.bucket for frame in self.frames))
 
     def read(self, shape: Shape, low: int, high: int) -> Iterator[Batch]:
-        for frame in self.between(low, high):
-            data = self._load(frame)
-            if self.compressed:
-                import lz4.frame
+        wanted = self.between(low, high)
+        for _, group in groupby(wanted, lambda frame: (frame.offset - wanted[0].offset) // _READ_BYTES):
+            frames = list(group)
+            start = frames[0].offset
+            stretch = memoryview(self._load(start, frames[-1].offset + frames[-1].size - start))
+            for frame in frames:
+                data = stretch[frame.offset - start :][: frame.size]
+                if xxh3_64_intdigest(data) != frame.checksum:
+                    raise BlockLost(f"The scratch file {self.place!s} is damaged at byte {frame.offset}.")
+                if frame.is_compressed:
+                    import lz4.block
 
-                data = lz4.frame.decompress(data)
-            yield from_frame(shape, data)
+                    data = lz4.block.decompress(data)
+                yield from_frame(shape, data)
 
-    def _load(self, frame: Frame) -> bytes:
+    def _load(self, offset: int, size: int) -> bytes:
         if isinstance(self.place, bytes):
-            return self.place[frame.offset : frame.offset + frame.size]
+            return self.place[offset : offset + size]
         try:
-            with open(self.place, "rb") as file:
-                file.seek(frame.offset)
-                data = file.read(frame.size)
+            with open(self.place, "rb", buffering=1 << 9) as file:
+                file.seek(offset)
+                return file.read(size)
         except FileNotFoundError:
             raise BlockLost(f"The scratch file {self.place} is gone.") from None
-        if xxh3_64_intdigest(data) != frame.checksum:
-            raise BlockLost(f"The scratch file {self.place} is damaged at byte {frame.offset}.")
-        return data

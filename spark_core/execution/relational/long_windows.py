@@ -63,8 +63,8 @@ class LongWindows:
         self._functions, self._scope, self._blocks = functions, scope, list[list[Segment]]()
         self._row_bytes = sum(own.nbytes for own in piece) // sum(own.rows for own in piece)
         arena, lasts, totals = Arena(lasting=True), [], [list[Any]() for _ in functions]
-        keyed = self._stored(zip_batches([_place(rows), rows]) for rows in read_all(piece, scope))
-        for rows in in_parts(sorted_values(keyed, False, scope), scope.budget.held_bytes // _CHUNKS_IN_MEMORY):
+        in_order = sorted_values(piece, False, scope, _place, lambda rows: rows)
+        for rows in in_parts(in_order, scope.budget.held_bytes // _CHUNKS_IN_MEMORY):
             self._blocks.append(self._stored(iter([rows])))
             lasts.append(rows.slice(len(rows) - 1, len(rows)).copy(arena))
             for number, (what, *_) in enumerate(functions):

@@ -47,13 +47,13 @@ def bounds_of(condition: Term) -> tuple[Attribute, object, object] | None:
     return first, min(values) if condition.operation in (EQUAL, IN) else None, max(values)
 
 
-def row_bytes(attributes: Iterable[Attribute]) -> int:
+def row_bytes(terms: Iterable[Term]) -> int:
     def size(kind: t.DataType) -> int:
         if isinstance(kind, t.StringType | t.BinaryType):
             return _TEXT_BYTES
         return _NESTED_BYTES if isinstance(kind, t.ArrayType | t.MapType | t.StructType) else 8
 
-    return max(8, sum(size(own.type) for own in attributes))
+    return max(8, sum(size(own.type) for own in terms))
 
 
 class Estimator:

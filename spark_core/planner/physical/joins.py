@@ -27,7 +27,7 @@ from ..functions.keys import key_of
 from ..functions.logic import conjunction
 from ..lineages import Rows
 from ..logic import as_key
-from ..optimizer.estimates import Estimator
+from ..optimizer.estimates import Estimator, row_bytes
 from ..terms import SEPARATE, Attribute, Term
 from ..values import all_of, as_optional, is_present, lower, present
 from .flow import Flow, fields_of, struct_of_values
@@ -65,14 +65,15 @@ def broadcast_limit(join: p.Join, side: int, stages: Stages) -> float:
     return min(_MOST_BROADCAST_BYTES, budget.held_bytes, room) if limit is None else min(limit, budget.whole_bytes // 4)
 
 
+def rows_left(side: p.Plan, filters: Sequence[KeyFilter], estimator: Estimator) -> float:
+    return estimator.rows(side) * prod(min(1, share_passed(own, estimator)) for own in filters)
+
+
 def first_side(join: p.Join, filters: Sequence[Sequence[KeyFilter]], estimator: Estimator) -> int:
     hints = [hinted(own) for own in join.children]
     if "broadcast" in hints:
         return 0 if hints[1] != "broadcast" and join.kind == "inner" else 1
-    left, right = (
-        estimator.rows(side) * prod(min(1, share_passed(own, estimator)) for own in mine)
-        for side, mine in zip(join.children, filters, strict=True)
-    )
+    left, right = (rows_left(side, mine, estimator) for side, mine in zip(join.children, filters, strict=True))
     return 0 if join.kind != "full" and right > _FEW_ROWS and left * (1 if join.kind == "inner" else 2) < right else 1
 
 
@@ -177,7 +178,7 @@ class _Join:
     def run(self, above: Sequence[KeyFilter]) -> Flow:
         plan, stages, filters = self.plan, self.stages, [self.filters_for(at, above) for at in (0, 1)]
         first = first_side(plan, filters, self.execution.estimator)
-        kept = stages.keep("join", self.open(first, filters[first]))
+        kept = self.keep(first, self.open(first, filters[first]), filters[first])
         size, rows = kept.stage.written_bytes, None
         if size <= self._held_bytes:
             rows = stages.read(kept)
@@ -190,19 +191,33 @@ class _Join:
         )  # without keys, nothing can be shuffled
         is_tiny = plan.kind == "full" and stages.stays_in_one_task(other) and stages.is_small(Flow(kept.rows))
         if plan.kind == "full" and not is_tiny:
-            return self.shuffle([other, Flow(kept.rows)])
+            return self.shuffle([other, kept])
         if size <= broadcast_limit(plan, first, stages) or is_forced or is_tiny:
             return self.broadcast(other, first, kept, rows)
         if not self.matches_nulls or broadcast_limit(plan, 1 - first, stages) >= 0:
-            others = stages.keep("join", other)
+            others = self.keep(1 - first, other, filters[1 - first])
             if not self.matches_nulls or others.stage.written_bytes <= broadcast_limit(plan, 1 - first, stages):
                 return self.broadcast(Flow(kept.rows), 1 - first, others, None)
-            other = Flow(others.rows)
-        return self.shuffle([Flow(kept.rows), other] if first == 0 else [other, Flow(kept.rows)])
+            return self.shuffle([kept, others] if first == 0 else [others, kept])
+        return self.shuffle([kept, other] if first == 0 else [other, kept])
 
-    def shuffle(self, flows: Sequence[Flow]) -> Flow:
-        stages = self.stages
-        written = [stages.run("join", flow.node, JoinExchange(stages.shuffle_partitions)) for flow in flows]
+    def keep(self, at: int, flow: Flow, filters: Sequence[KeyFilter]) -> KeptRows:
+        """A side that looks too large to be held is written as its shuffle would be, so that it is written once."""
+        side, estimator = self.sides[at], self.execution.estimator
+        size = rows_left(side.plan, filters, estimator) * row_bytes({*side.keys, *side.outputs, *side.tested})
+        limit = max(broadcast_limit(self.plan, own, self.stages) for own in (0, 1))
+        if self.matches_nulls and min(size, flow.nbytes) > limit and not self.stages.is_small(flow):
+            return self.exchanged(flow)
+        return self.stages.keep("join", flow)
+
+    def exchanged(self, side: Flow | KeptRows) -> KeptRows:
+        if isinstance(side, KeptRows) and isinstance(side.stage.tail.thaw()[-1], JoinExchange):
+            return side
+        flow = side if isinstance(side, Flow) else Flow(side.rows)
+        return KeptRows(self.stages.run("join", flow.node, JoinExchange(self.stages.shuffle_partitions)), flow.shape)
+
+    def shuffle(self, flows: Sequence[Flow | KeptRows]) -> Flow:
+        stages, written = self.stages, [self.exchanged(flow).stage for flow in flows]
         held = 0 if self.plan.kind == "inner" and written[0].written_bytes < written[1].written_bytes else 1
         joiner, ordered = self.joiner(held, [flow.shape for flow in flows]), [written[1 - held], written[held]]
         size = sum(stage.written_bytes for stage in written)

@@ -66,7 +66,7 @@ class KeptRows(NamedTuple):
 
     @property
     def segments(self) -> list[Segment]:
-        return [Segment(block) for output in self.stage.results() for block in output.blocks[0]]
+        return [Segment(block, 0, block.buckets) for output in self.stage.results() for block in output.blocks[0]]
 
     @property
     def length(self) -> int:
