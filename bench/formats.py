@@ -41,7 +41,6 @@ def start_spark(engine):
 def make_inputs():
     import duckdb
 
-    suites.ensure_tables("tpch", 1)
     rows = f"SELECT * FROM '{suites.tables('tpch', 1)['lineitem']}' WHERE l_orderkey <= 1200000"
     for name in ("parquet", "csv", "json", "csv-small-files"):
         (FOLDER / name).mkdir(parents=True, exist_ok=True)

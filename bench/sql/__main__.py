@@ -20,25 +20,31 @@ OURS, PEERS = "spark-core", ("duckdb", "polars")
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m bench.sql", description=__doc__)
     parser.add_argument("suite", choices=suites.SUITES)
-    parser.add_argument("queries", nargs="*", type=int, metavar="NUMBER", help="all by default")
+    parser.add_argument("queries", nargs="*", metavar="QUERY", help="numbers, or programs' names; all by default")
+    parser.add_argument("--cached", action="store_true", help="each engine first loads the tables into its memory")
+    parser.add_argument("--held-out", action="store_true", help="other queries and data, which nothing is tuned to")
     parser.add_argument("--scale", type=float, default=1)
-    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=[OURS, "duckdb"])
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=[OURS, *PEERS])
     parser.add_argument("--runs", type=int, default=3, help="the best of this many counts; PySpark runs once")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.held_out and arguments.suite in suites.TPC:
+        parser.error("only the generated suites have held-out queries and data")
+    return arguments
 
 
-def run(engine, tables, queries, runs):
+def run(engine, arguments, tables, queries):
+    request = argparse.Namespace(**vars(arguments) | {"engine": engine, "tables": tables, "queries": queries})
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange")
-        exchange.write_bytes(pickle.dumps((engine, tables, queries, 1 if engine == "pyspark" else runs)))
+        exchange.write_bytes(pickle.dumps(request))
         env = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
         subprocess.run([sys.executable, "-m", "bench.sql.one_engine", exchange], cwd=HOME.parent, env=env, check=True)
         return pickle.loads(exchange.read_bytes())
 
 
-def verdict(by_engine):
+def verdict(by_engine, engine):
     """PySpark, where it ran, settles a disagreement with DuckDB."""
-    ours = by_engine.get(OURS, {"answer": None})
+    ours = by_engine.get(engine, {"answer": None})
     judge = next((name for name in ("pyspark", "duckdb") if "answer" in by_engine.get(name, ())), None)
     if "error" in ours:
         return f"FAILED: {ours['error'][:200]}"
@@ -51,14 +57,15 @@ def verdict(by_engine):
 def main():
     arguments = parse_arguments()
     suite, engines = arguments.suite, arguments.engines
-    suites.ensure_tables(suite, arguments.scale)
-    queries = {f"q{n}": suites.statements(suite, n) for n in arguments.queries or range(1, suites.SUITES[suite] + 1)}
-    outcomes = {
-        engine: run(engine, suites.tables(suite, arguments.scale), queries, arguments.runs) for engine in engines
+    tables = suites.tables(suite, arguments.scale, int(arguments.held_out))
+    queries = suites.queries(suite, arguments.held_out)
+    queries = {
+        name: own for name, own in queries.items() if name.lstrip("q") in arguments.queries or not arguments.queries
     }
+    outcomes = {engine: run(engine, arguments, tables, queries) for engine in engines}
 
     def show(label, cells, rest=""):
-        print(f"{label:9}", *[f"{cell:>11}" for cell in cells], rest)
+        print(f"{label:11}", *[f"{cell:>11}" for cell in cells], rest)
 
     show("ms", [*engines, "vs peer"], "answer")
     totals, speedups, verdicts = dict.fromkeys(engines, 0.0), [], []
@@ -70,8 +77,9 @@ def main():
         peer = min((best[own] for own in PEERS if own in best), default=None)
         speedup = peer and OURS in best and peer / best[OURS]
         speedups += [speedup] if speedup else []
-        verdicts.append(verdict(by_engine))
-        times = [f"{1000 * best[engine]:.1f}" if engine in best else "failed" for engine in engines]
+        checked = [OURS, *[own for own in best if own == "dataframes"]]
+        verdicts.append(min(verdict(by_engine, own) for own in checked))  # a failure sorts first
+        times = [f"{1000 * best[engine]:.1f}" if engine in best else "-" for engine in engines]
         show(name, [*times, f"{speedup:.2f}x" if speedup else ""], verdicts[-1])
     mean = f"{geometric_mean(speedups):.2f}x" if speedups else ""
     show("total, s", [*[f"{totals[engine]:.2f}" for engine in engines], mean], "(geometric mean)" * bool(mean))

@@ -2,8 +2,34 @@
 
 import math
 from decimal import Decimal
+from pathlib import Path
 
 from bench.report import TOLERANCE
+
+_MOST_COMPARED_ROWS = 100
+
+
+def rows_of(result):
+    """A large result, or a folder of files, is stood for by its length and each column's total, least and greatest."""
+    if isinstance(result, list):
+        return [tuple(row) for row in result]
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    table = pq.read_table(result, partitioning=None) if isinstance(result, Path) else pa.table(result)
+    if len(table) <= _MOST_COMPARED_ROWS:
+        return list(zip(*[column.to_pylist() for column in table.columns], strict=True))
+
+    def summary(column):
+        if pa.types.is_temporal(column.type):
+            column = column.cast(pa.timestamp("us")).cast(pa.int64())
+        elif "string" in str(column.type):
+            column = pc.binary_length(column.cast(pa.large_string()))
+        column = column.cast(pa.float64(), safe=False)
+        return len(column), column.null_count, *[own(column).as_py() for own in (pc.sum, pc.min, pc.max)]
+
+    return list(map(summary, table.columns))
 
 
 def _last_place(value):

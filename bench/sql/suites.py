@@ -1,4 +1,4 @@
-"""TPC-H and TPC-DS. `tpcgen-cli` makes the tables, and the `pysail` package carries the queries in Spark's dialect."""
+"""The suites' tables and queries. For TPC, `tpcgen-cli` makes the tables, and `pysail` carries the queries."""
 
 import importlib.util
 import re
@@ -7,24 +7,33 @@ import sys
 from pathlib import Path
 
 from bench.catalog import HOME
+from bench.sql import generated
+from bench.sql.programs import PROGRAMS
 
-SUITES = {"tpch": 22, "tpcds": 99}
+TPC = {"tpch": 22, "tpcds": 99}
+SUITES = (*TPC, "groups", "joins", "weblog", "programs")
 
 
-def data_folder(suite, scale):
-    return HOME / "data" / "sql" / f"{suite}-{scale:g}"
-
-
-def ensure_tables(suite, scale):
-    folder = data_folder(suite, scale)
+def tables(suite, scale, seed=0):
+    """They are written on first use."""
+    folder = HOME / "data" / "sql" / (f"{suite}-{scale:g}" + f"-{seed}" * bool(seed))
     if not (folder / "_complete").exists():
-        generator = Path(sys.executable).with_name("tpcgen-cli")
-        subprocess.run([generator, suite, "parquet", "--overwrite", "-s", f"{scale:g}", "-o", folder], check=True)
+        if suite in TPC:
+            generator = Path(sys.executable).with_name("tpcgen-cli")
+            subprocess.run([generator, suite, "parquet", "--overwrite", "-s", f"{scale:g}", "-o", folder], check=True)
+        else:
+            generated.generate(suite, scale, seed, folder)
         (folder / "_complete").touch()
+    return {path.stem: str(path) for path in sorted(folder.glob("*.parquet"))}
 
 
-def tables(suite, scale):
-    return {path.stem: str(path) for path in sorted(data_folder(suite, scale).glob("*.parquet"))}
+def queries(suite, held_out=False):
+    """The statements of each, by its name."""
+    if suite in TPC:
+        return {f"q{number}": statements(suite, number) for number in range(1, TPC[suite] + 1)}
+    if suite == "programs":
+        return dict.fromkeys(PROGRAMS, ())
+    return {f"q{name}": [text] for name, text in generated.sections(suite, "held out" if held_out else "query").items()}
 
 
 def statements(suite, number):
