@@ -11,6 +11,7 @@ from .eras cimport checked_days, is_leap, join_days, month_length, split_days, w
 from .kernel cimport Frame, Kernel, clear_view, ints, kernel, views
 from .partial cimport all_true
 from .unscaled cimport int128
+from .plain_days cimport read_plain_day
 from .views cimport View, point_view, view_data, views_equal
 
 
@@ -101,6 +102,8 @@ cdef int read_dates(Frame f) except -1 nogil:
     cdef Cursor text
     cdef int64_t i
     for i in range(f.length):
+        if views(f.inputs[0])[i].length == 10 and read_plain_day(view_data(views(f.inputs[0]) + i), out + i):
+            continue
         text = trimmed(views(f.inputs[0]) + i, True)
         if not read_date(&text, 7, out + i):
             valid[i], out[i] = False, 0

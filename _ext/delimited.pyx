@@ -6,11 +6,11 @@ from libc.string cimport memchr, memcmp, memcpy
 
 from .batch cimport Batch, wrap
 from .cursors cimport Cursor, is_digit, skip, skip_digits, skip_sign, trimmed
-from .decimals cimport read_short_int
-from .intrinsics cimport bytes_equal, trailing_zeros
+from .intrinsics cimport bytes_between, bytes_equal, trailing_zeros
 from .kernel cimport Frame, Kernel, TextWriter, clear_view, close_text, finish_text, reserve_text, views
 from .lines cimport Text, first_invalid
 from .memory cimport Arena
+from .plain_days cimport read_plain_day
 from .rows cimport FLAGS, INTS, VIEWS, Column, Rows, new_column, new_rows
 from .shape cimport INT, STR, optional, scalar, struct_of
 from .views cimport View, point_view, view_data
@@ -31,6 +31,8 @@ cpdef enum Reading:
     FLAG = 16
     MOMENT = 32  # it might be a date or a time
     WORDS = 64
+    DAY = 128  # surely a date, as 2020-01-31 is
+    INSTANT = 256  # surely a timestamp, as 2020-01-31 23:59:59.5 is
 
 
 cdef enum:
@@ -171,6 +173,40 @@ cdef class Dialect:
             point_view(out, text if length else piece, length + at - piece)
         return NULL if s.is_open else after
 
+    cdef inline const char* plain_fields(
+        self, const Scanner* s, const char* at, Column** wanted, int64_t width, int64_t row, int64_t* count
+    ) noexcept nogil:
+        """Reads the fields that start with no quote and end in a delimiter of one byte. Gives where the next starts."""
+        cdef const char* base = at
+        cdef const char* limit = s.end - 64
+        cdef const char* stop
+        cdef char delimiter = self.delimiter[0], ending = self.ending, other_ending = self.other_ending
+        cdef int part, quote = self.quote
+        cdef int64_t field = count[0]
+        cdef uint64_t stops, others
+        cdef Column* column
+        while base <= limit:
+            stops = others = 0
+            for part in range(0, 64, 16):
+                stops |= <uint64_t>bytes_equal(base + part, delimiter) << part
+                others |= <uint64_t>(
+                    bytes_equal(base + part, ending) | bytes_equal(base + part, other_ending)
+                    | bytes_equal(base + part, quote)
+                ) << part
+            stops &= (others & -others) - 1
+            while stops:
+                stop, stops = base + trailing_zeros(stops), stops & (stops - 1)
+                column = wanted[field] if field < width else NULL
+                if column:
+                    point_view(<View*>column[1].data + row, at, stop - at)
+                    column.data[row] = stop > at
+                at, field = stop + 1, field + 1
+            if others:
+                break
+            base += 64
+        count[0] = field
+        return at
+
     cdef const char* record(
         self, Scanner* s, const char* at, Column** wanted, int64_t width, int64_t row, int64_t* count, Arena arena
     ) except? NULL nogil:
@@ -179,7 +215,10 @@ cdef class Dialect:
         cdef const char* start
         cdef const char* stop
         cdef Column* column
+        cdef bint is_plain = self.size == 1 and not (self.strips_left or self.strips_right)
         while True:
+            if is_plain and at[0] != self.quote:
+                at = self.plain_fields(s, at, wanted, width, row, &field)
             column = wanted[field] if field < width else NULL
             while self.strips_left and <uint8_t>at[0] <= 32 and not self.ends_field(s, at):
                 at += 1
@@ -291,11 +330,31 @@ cdef bint is_word(Cursor text, const char* word, int length) noexcept nogil:
     return True
 
 
+cdef inline bint is_plain_clock(const char* at, int64_t length) noexcept nogil:
+    """From the letter after a date."""
+    cdef uint64_t others = ~bytes_between(at, c'0', c'9') & ((1 << min(length, 16)) - 1)
+    if not (others == 0b1001001 if length == 9 else 10 < length <= 16 and others == 0b1001001001 and at[9] == c'.'):
+        return False
+    cdef bint is_hour = at[1] < c'2' or (at[1] == c'2' and at[2] < c'4')
+    return at[0] in b" T" and at[3] == c':' and at[6] == c':' and is_hour and at[4] < c'6' and at[7] < c'6'
+
+
 cdef inline Reading reading_of(const View* view, int64_t* longest) noexcept nogil:
     cdef const char* data = view_data(view)
-    cdef int64_t value
-    if read_short_int(data, view.length, &value):
-        return INT32 if value == <int>value else INT64
+    cdef int64_t days, length = view.length
+    cdef uint64_t others
+    if 0 < length <= 16:
+        others = ~bytes_between(data, c'0', c'9') & ((1 << length) - 1) & (-2 if data[0] == c'-' else -1)
+        if not others and 1 <= length - (data[0] == c'-') < 10:
+            return INT32
+        if others and not others & (others - 1) and length > 2 and data[trailing_zeros(others)] == c'.':
+            return REAL
+    if length >= 10 and read_plain_day(data, &days) and (length == 10 or is_plain_clock(data + 10, length - 10)):
+        return DAY if length == 10 else INSTANT
+    return rare_reading_of(view, longest)
+
+
+cdef Reading rare_reading_of(const View* view, int64_t* longest) noexcept nogil:
     cdef Cursor text = trimmed(view, False), whole = text
     cdef bint is_negative = skip_sign(&text), is_bare = whole.end - whole.at == view.length
     cdef const char* first = text.at
@@ -321,14 +380,16 @@ cdef inline Reading reading_of(const View* view, int64_t* longest) noexcept nogi
     return MOMENT if whole.at < whole.end and (is_digit(whole.at[0]) or whole.at[0] in b"+-T") else WORDS
 
 
-def readings(Batch texts not None):
+def readings(Batch texts not None, bint skips_empty=False):
     """What a column of optional texts has, and the most digits in a whole number."""
     cdef const View* given = <View*>texts.rows.columns[1].data
     cdef int64_t i, longest = 0
     cdef int found = 0
     with nogil:
         for i in range(texts.rows.length):
-            if texts.rows.columns.data[i] and not found & WORDS:
+            if found & WORDS:
+                break
+            if texts.rows.columns.data[i] and (given[i].length or not skips_empty):
                 found |= reading_of(given + i, &longest)
     return found, longest
 

@@ -1,11 +1,11 @@
 """JSON by its brackets and quotes alone, unchecked: where records are, their outlines, and how texts are written."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from .batch cimport Batch, wrap
 from .cursors cimport Cursor, is_digit, skip_digits, trimmed
-from .intrinsics cimport bytes_equal, trailing_zeros
+from .intrinsics cimport bytes_between, bytes_equal, load64, trailing_zeros
 from .kernel cimport Frame, TextWriter, close_text, finish_text, kernel, reserve_text, views
 from .memory cimport Arena, Buffer
 from .rows cimport VIEWS, Rows, new_rows
@@ -14,6 +14,15 @@ from .views cimport View, point_view, view_data
 
 cdef enum:
     FOLLOWED_DEPTH = 64
+    # In an outline these stand for values. They are never part of UTF-8.
+    AS_BEFORE = 0xFB
+    A_STRING = 0xFC
+    AN_INTEGER = 0xFD
+    A_REAL = 0xFE
+    A_FLAG = 0xFF
+
+STAND_INS = {bytes([A_STRING]): b'""', bytes([AN_INTEGER]): b"1", bytes([A_REAL]): b"1.0", bytes([A_FLAG]): b"true"}
+NO_NEWS = bytes([AS_BEFORE])
 
 
 cdef inline const char* after_string(const char* at, const char* end) noexcept nogil:
@@ -119,15 +128,15 @@ cdef int64_t outline(Cursor text, char* out) noexcept nogil:
             size = text.at - start
             text.at = after_blanks(text.at, text.end)
             if text.at < text.end and text.at[0] != c':':
-                start, size = b'""', 2
+                start, size = b"\xfc", 1
         elif is_digit(first) and not (first == c'0' and is_digit(start[1])):
             size = skip_digits(&text)
             if text.at < text.end and text.at[0] == c'.' and is_digit(text.at[1]):
                 text.at += 1
                 skip_digits(&text)
-                start, size = b"1.0", 3
+                start, size = b"\xfe", 1
             elif size < 19:
-                start, size = b"1", 1
+                start, size = b"\xfd", 1
             length -= length > 0 and out[length - 1] == c'-' and size < 19
         elif first in b"'/0" or (first in b"[{" and depth + 1 == FOLLOWED_DEPTH):
             text.at, size = text.end, text.end - start
@@ -144,20 +153,67 @@ cdef int64_t outline(Cursor text, char* out) noexcept nogil:
                 previous[depth], current[depth], size = current[depth], length + 1, 1
                 depth -= first != c','
             elif first == c'f' and text.end - start >= 5 and not memcmp(start, b"false", 5):
-                text.at, start, size = start + 5, b"true", 4
+                text.at, start, size = start + 5, b"\xff", 1
+            elif first == c't' and text.end - start >= 4 and not memcmp(start, b"true", 4):
+                text.at, start, size = start + 4, b"\xff", 1
         memcpy(out + length, start, size)
         length += size
     return length
 
 
+cdef inline bint fits(Cursor text, const View* model) noexcept nogil:
+    """Whether the text surely has this outline. Most of the two is alike, and is compared a word at a time."""
+    cdef const char* at = text.at
+    cdef const char* wanted = view_data(model)
+    cdef const char* end = wanted + model.length
+    cdef uint64_t differences
+    cdef int64_t same
+    cdef uint8_t kind
+    while at < text.end and wanted < end:
+        differences = load64(at) ^ load64(wanted)
+        same = min(trailing_zeros(differences) >> 3 if differences else 8, end - wanted)
+        at, wanted = at + same, wanted + same
+        if not differences or wanted == end:
+            continue
+        kind, wanted = wanted[0], wanted + 1
+        if kind == A_STRING and at[0] == c'"':
+            at = after_string(at, text.end)
+        elif kind == A_FLAG and not (memcmp(at, b"true", 4) and memcmp(at, b"false", 5)):
+            at += 4 + (at[0] == c'f')
+        elif kind == AN_INTEGER or kind == A_REAL:
+            if wanted - 1 == view_data(model) or (wanted - 2)[0] == c'-':
+                return False
+            at += at[0] == c'-'
+            same = trailing_zeros(~<uint64_t>bytes_between(at, c'0', c'9'))
+            if not 0 < same < 16 or (at[0] == c'0' and same > 1):
+                return False
+            at += same
+            if kind == A_REAL:
+                if at[0] != c'.' or not is_digit(at[1]):
+                    return False
+                text.at = at + 1
+                skip_digits(&text)
+                at = text.at
+        else:
+            return False
+    return at == text.end and wanted == end
+
+
 cdef int outlines(Frame f) except -1 nogil:
-    """Each text with plain values in place of its own, and without repeated items. Most records of a file share one."""
+    """Each text with stand-ins in place of its values, and without repeated items. Most records of a file share one."""
     cdef const View* texts = views(f.inputs[0])
     cdef TextWriter writer = TextWriter(NULL, NULL)
-    cdef int64_t i, length
+    cdef View* out = views(f.outputs[0])
+    cdef const View* model = NULL
+    cdef int64_t i
+    cdef Cursor text
     for i in range(f.length):
-        length = outline(trimmed(texts + i, False), reserve_text(f, &writer, texts[i].length))
-        finish_text(&writer, views(f.outputs[0]) + i, length)
+        text = trimmed(texts + i, False)
+        if model and fits(text, model):
+            out[i] = View(1, AS_BEFORE, NULL)
+        else:
+            finish_text(&writer, out + i, outline(text, reserve_text(f, &writer, texts[i].length)))
+            model = out + i
     close_text(f, &writer)
     return 0
 

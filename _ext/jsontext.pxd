@@ -12,6 +12,7 @@ ctypedef struct Member:
     int descendants
     Member* first
     Member* next
+    Member* follower  # the first seen after it, unescaped, in a document; any thread may set this guess
 
 
 ctypedef struct Scanner:

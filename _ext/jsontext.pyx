@@ -195,10 +195,22 @@ cdef const Member* find_escaped(Scanner* s, const Member* member, const char* ke
     return find_member(member, plain, unescape(key, key + length, plain))
 
 
+cdef inline bint starts_with_key(const char* at, const char* end, const Member* member) noexcept nogil:
+    cdef int64_t done, length = member.key.length
+    cdef const char* key = view_data(&member.key)
+    if end - at <= length or at[length] != c'"' or load64(at) & member.head_mask != member.head:
+        return False
+    for done in range(8, length - 8, 8):
+        if load64(at + done) != load64(key + done):
+            return False
+    return length <= 8 or load64(at + length - 8) == load64(key + length - 8)
+
+
 cdef const char* scan_object(Scanner* s, const char* at, const Member* wanted, int depth) noexcept nogil:
     cdef const char* end = s.end
     cdef const char* start
     cdef const Member* member = NULL
+    cdef Member* before
     if depth > MAX_DEPTH:
         s.problem = UNSURE
         return NULL
@@ -206,14 +218,21 @@ cdef const char* scan_object(Scanner* s, const char* at, const Member* wanted, i
     if at < end and at[0] == c'}':
         return at + 1
     while at[0] == c'"':
-        start, s.has_escapes = at + 1, False
-        at = scan_string(s, start)
-        if not at:
-            return NULL
-        if wanted and s.has_escapes:
-            member = find_escaped(s, wanted, start, at - 1 - start)
-        elif wanted:
-            member = find_member(wanted, start, at - 1 - start)
+        start, before = at + 1, <Member*>member
+        member = before.follower if before else NULL
+        if member and starts_with_key(start, end, member):
+            at = start + member.key.length + 1
+        else:
+            s.has_escapes = False
+            at = scan_string(s, start)
+            if not at:
+                return NULL
+            if wanted and s.has_escapes:
+                member = find_escaped(s, wanted, start, at - 1 - start)
+            elif wanted:
+                member = find_member(wanted, start, at - 1 - start)
+                if before and member and not before.follower:
+                    before.follower = <Member*>member
         if at[0] != c':':
             at = skip_space(at, end)
         if at >= end or at[0] != c':':
@@ -299,7 +318,7 @@ def pick(int number):
     return kernel(pick_fragments, number)
 
 
-cdef inline Type type_of(const View* fragment) noexcept nogil:
+cdef inline Type type_of(const View* fragment, bint tells_numbers_apart) noexcept nogil:
     cdef char first = (<const char*>fragment)[4]
     cdef const char* at
     if first == c'"':
@@ -315,6 +334,8 @@ cdef inline Type type_of(const View* fragment) noexcept nogil:
         return NULL_VALUE
     if not fragment.length:
         return MISSING
+    if not tells_numbers_apart:
+        return REAL
     at = view_data(fragment)
     return INTEGER if skip_digits(at + (first == c'-'), at + fragment.length) == at + fragment.length else REAL
 
@@ -322,9 +343,10 @@ cdef inline Type type_of(const View* fragment) noexcept nogil:
 cdef int test_types(Frame f) except -1 nogil:
     cdef const View* fragments = views(f.inputs[0])
     cdef uint8_t* out = flags(f.outputs[0])
+    cdef bint tells_numbers_apart = (f.option >> INTEGER ^ f.option >> REAL) & 1
     cdef int64_t i
     for i in range(f.length):
-        out[i] = f.option >> type_of(fragments + i) & 1
+        out[i] = f.option >> type_of(fragments + i, tells_numbers_apart) & 1
     return 0
 
 
@@ -349,7 +371,7 @@ cdef int strings(Frame f) except -1 nogil:
     cdef TextWriter writer = TextWriter(NULL, NULL)
     cdef int64_t i
     for i in range(f.length):
-        if fragments[i].length < 2 or type_of(fragments + i) != STRING:
+        if fragments[i].length < 2 or type_of(fragments + i, False) != STRING:
             clear_view(out + i)
         elif not read_string(f, &writer, view_data(fragments + i), fragments[i].length, out + i):
             report(f, i, UNSURE)
@@ -368,7 +390,7 @@ cdef int elements(Frame f) except -1 nogil:
     for i in range(f.length):
         at, first = view_data(fragments + i), items.count
         s = Scanner(at + fragments[i].length, NULL, False, RAISED)
-        while type_of(fragments + i) == ARRAY:
+        while type_of(fragments + i, False) == ARRAY:
             start = skip_space(at + 1, s.end)
             at = scan_value(&s, start, NULL, 0)
             if not at:
@@ -417,7 +439,7 @@ cdef int entries(Frame f) except -1 nogil:
     cdef int64_t i, first
     for i in range(f.length):
         first = keys.count
-        if type_of(fragments + i) == OBJECT and not add_entries(f, fragments + i, &keys, &values, &writer):
+        if type_of(fragments + i, False) == OBJECT and not add_entries(f, fragments + i, &keys, &values, &writer):
             report(f, i, UNSURE)
         ranges(f.outputs[0])[i] = Range(first, keys.count - first)
     close_text(f, &writer)

@@ -61,7 +61,7 @@ def check_flat(schema: t.StructType, name: str = "CSV") -> None:
 
 
 def _is(text: Expression, wanted: str) -> Expression:
-    return EQUAL(text, texts.text(wanted))
+    return EQUAL(text, texts.text(wanted)) if wanted else n.is_equal(texts.size_in_bytes(text), 0)
 
 
 def cell_text(cell: Expression, options: Options) -> Expression:
@@ -150,6 +150,8 @@ class Inference:
         self._options = options
         text = cell_text(Input(0, CELL), options)
         self._text = Compiled(ListOf((text,)), CELL)
+        self._is_usual = not (options.text("nullValue") or options.has("emptyValue"))
+        self._has_patterns = options.has("dateFormat", "timestampFormat")
 
     @cached_property
     def _failures(self) -> Compiled:
@@ -162,18 +164,20 @@ class Inference:
         return Compiled(ListOf((Struct(tuple([all_of([is_present(text), negate(own)]) for own in passed])),)), CELL)
 
     def add(self, seen: Seen, cells: Batch) -> Seen:
+        found, digits = readings(cells, True) if self._is_usual else readings(self._text(cells))
+        if not (found and self._has_patterns):
+            if found < Reading.MOMENT:
+                return seen.merge(Seen(found, digits))
+            if not found & ~(Reading.DAY | Reading.INSTANT):
+                has_days = found == Reading.DAY and self._options.flag("preferDate", True)
+                return seen.merge(Seen(Reading.MOMENT, 0, frozenset((t.TIMESTAMP, *[t.DATE] * has_days))))
         texts = self._text(cells)
-        found, digits = readings(texts)
-        if not found & (Reading.WORDS | Reading.MOMENT) and not (
-            found and self._options.has("dateFormat", "timestampFormat")
-        ):
-            return seen.merge(Seen(found, digits))
         failures = self._failures(texts)
         others, no_dates, no_timestamps = (true_positions(failures.field(position)) for position in range(3))
         times = frozenset(
             kind for kind, failed in ((t.DATE, no_dates), (t.TIMESTAMP, no_timestamps)) if not len(failed)
         )
-        if found & (Reading.WORDS | Reading.MOMENT) and times:
+        if found >= Reading.MOMENT and times:
             return seen.merge(Seen(Reading.MOMENT, 0, times))
         rest, digits = readings(texts.take(others))
         return seen.merge(Seen(rest | (Reading.REAL if rest != found else 0), digits, frozenset()))

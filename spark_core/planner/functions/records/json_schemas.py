@@ -9,10 +9,11 @@ from functools import cached_property, reduce
 from typing import Any
 
 from spark_core import datatypes as t
+from spark_core._kernels.json_records import NO_NEWS, STAND_INS
 from spark_core._kernels.table import KeyTable
 from spark_core.columnar import Batch, pack, unpack
 from spark_core.execution.relational.steps import Compiled
-from spark_core.expressions.tree import STR, Input, ListOf
+from spark_core.expressions.tree import BYTES, STR, Input, ListOf
 
 from ...values import is_present
 from ..kinds import MAX_PRECISION, as_decimal, whole_digits
@@ -48,6 +49,10 @@ def merged(first: t.DataType, second: t.DataType) -> t.DataType:
 
 def merged_all(kinds: Iterable[t.DataType | None], first: t.DataType) -> t.DataType:
     return reduce(merged, [own for own in kinds if own is not None], first)
+
+
+def _example(outline: bytes) -> str:
+    return reduce(lambda text, pair: text.replace(*pair), STAND_INS.items(), outline).decode()
 
 
 class JsonInference:
@@ -93,17 +98,18 @@ class JsonInference:
     def of_records(self, batches: Iterable[Batch]) -> tuple[t.DataType, bool]:
         """Their type, and whether any is malformed. Python sees each outline once, unless the values count."""
         outline = None if self._needs_values else Compiled(ListOf((OUTLINE(Input(0, STR)),)), STR)
-        table, found = KeyTable(STR), set[t.DataType | None]()
+        table, found = KeyTable(shape := BYTES if outline else STR), set[t.DataType | None]()
         for batch in batches:
             table.ids(outline(batch) if outline else batch, True)
             if len(table) > _OUTLINES_AT_A_TIME:
                 found.update(self._summary(table))
-                table = KeyTable(STR)
+                table = KeyTable(shape)
         found.update(self._summary(table))
         return merged_all(found, t.StructType([])), None in found
 
     def _summary(self, outlines: KeyTable) -> list[t.DataType | None]:
-        kinds = [own if isinstance(own, t.StructType) else None for own in map(self.of_text, unpack(outlines.keys()))]
+        texts = [own if isinstance(own, str) else _example(own) for own in unpack(outlines.keys()) if own != NO_NEWS]
+        kinds = [own if isinstance(own, t.StructType) else None for own in map(self.of_text, texts)]
         return [merged_all(kinds, t.StructType([])), *[None] * (None in kinds)]
 
     def settled(self, kind: t.DataType) -> t.DataType | None:

@@ -19,7 +19,7 @@ from spark_core.expressions.registry import Function
 from spark_core.expressions.sql import declare, texts
 from spark_core.expressions.sql import numbers as n
 from spark_core.expressions.sql.callbacks import by_row, mended
-from spark_core.expressions.tree import BOOL, FALSE, STR, TRUE, Expression, Input, Struct
+from spark_core.expressions.tree import BOOL, BYTES, FALSE, STR, TRUE, Expression, Input, Struct
 
 from ...values import all_of, any_of, as_optional, is_present, map_items, null_of, only_where, present
 from ..kinds import FLOATING, TEXT
@@ -46,7 +46,7 @@ _ENTRIES = Function(
 )
 _QUOTE = declare(json_records, "quote", (STR,), STR)
 _ENCLOSE = declare(json_records, "enclose", None, STR)
-OUTLINE = declare(json_records, "outline", (STR,), STR)
+OUTLINE = declare(json_records, "outline", (STR,), BYTES)
 _INFINITIES = ("NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF")
 
 
