@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from spark_core._kernels.pickling import CodePickler, CodeUnpickler
 from spark_core.columnar.collecting import collector_paused
 from spark_core.errors import PySparkPicklingError, PySparkRuntimeError
+from spark_core.execution.pipeline import Running
 
 __all__ = ["Broadcast"]
 
@@ -83,6 +84,7 @@ class Broadcast(Generic[T]):
 
 def _copy_of(path: str, size: int) -> Broadcast[Any]:
     """The tasks of one process share a copy. One that was dropped is loaded again from its file."""
+    path = Running.locate(path)
     with _lock:
         copy = _copies.setdefault(path, Broadcast(_NOT_LOADED, path))
         is_new = _latest.pop(path, None) is None

@@ -13,7 +13,6 @@ from typing import Any, ClassVar, NoReturn, Self
 
 from spark_core import accumulators
 from spark_core.broadcast import Broadcast
-from spark_core.cluster.local import Executor
 from spark_core.conf import SUBMITTED, SparkConf
 from spark_core.errors import JobFailed, PySparkNotImplementedError, PySparkRuntimeError
 from spark_core.execution.pipeline import Running, Scope
@@ -22,7 +21,8 @@ from spark_core.rdd import RDD
 from spark_core.rdd.reading import Reading
 from spark_core.rdd.stages import Stage
 from spark_core.scheduler.runner import Runner
-from spark_core.settings import Settings, parse_master
+from spark_core.scheduler.threads import ThreadRunner
+from spark_core.settings import Settings, is_cluster
 from spark_core.sources.paths import local_path
 from spark_core.status import JOB_GROUP, StatusTracker
 from spark_core.version import __version__
@@ -99,8 +99,9 @@ class SparkContext(Reading):
 
     def _start(self) -> None:
         self.startTime = int(time.time() * 1000)
-        self.applicationId = f"local-{self.startTime}"
         self._conf.setIfMissing("spark.master", "local[*]").setIfMissing("spark.app.name", "pyspark-shell")
+        on_ray = is_cluster(self._conf.get("spark.master", ""))
+        self.applicationId = f"ray-{self.startTime}-{os.urandom(3).hex()}" if on_ray else f"local-{self.startTime}"
         self._conf.set("spark.app.id", self.applicationId).set("spark.app.startTime", self.startTime)
         self._conf.setIfMissing("spark.driver.host", "localhost").set("spark.executor.id", "driver")
         pairs = dict(self._conf.getAll())
@@ -113,17 +114,26 @@ class SparkContext(Reading):
         self.pythonExec = sys.executable
         self.environment = {key.removeprefix(_ENVIRONMENT): pairs[key] for key in pairs if key.startswith(_ENVIRONMENT)}
         self._settings = Settings(pairs)
-        self._slots, max_failures = parse_master(self.master)
-        self._executor = Executor(self._settings, self._slots, self.environment)
-        self._runner = Runner(self._executor, max_failures, accumulators.merge_updates)
         self._tracker = StatusTracker()
-        self._runner.listeners.append(self._tracker._hear)
-        self._user_files = UserFiles(self._executor.scratch.user_files)
+        hooks = accumulators.merge_updates, self._tracker._hear
+        self._runner: Runner
+        if on_ray:
+            from spark_core.cluster.ray import connected_runner
+
+            self._runner = connected_runner(self.master, pairs, self._settings, self.environment, *hooks)
+        else:
+            self._runner = ThreadRunner(self.master, self._settings, self.environment, *hooks)
+        self._executor = self._runner.executor
+        self._user_files = UserFiles(self._executor.scratch.user_files, self._runner.shared_files)
         self._local = _LocalProperties()
         self._checkpoint_dir: str | None = None
         self._owner = os.getpid()
         atexit.register(self.stop)
         _swap_sigterm_handler(signal.SIG_DFL, self._on_sigterm)
+
+    @property
+    def _slots(self) -> int:  # type: ignore[override]
+        return self._runner.slots
 
     def _on_sigterm(self, *_details: object) -> None:
         """Ends the process as the signal would have, but without leaving spill files. Workers end with the driver."""

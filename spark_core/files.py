@@ -31,8 +31,8 @@ class SparkFiles:
 class UserFiles:
     """The driver's side: copies into the application's folder, and what that adds to `sys.path`."""
 
-    def __init__(self, folder: str) -> None:
-        Running.files = folder
+    def __init__(self, folder: str, names: list[str]) -> None:
+        Running.files, self._names = folder, names
         self.files: list[str] = []
         self.archives: list[str] = []
         self._origins: dict[str, str] = {}
@@ -58,6 +58,7 @@ class UserFiles:
             raise JobFailed(f"Cannot add {source}: it is a folder, and recursive is not set.")
         if target := self._claim(source, os.path.basename(source)):
             (shutil.copytree if os.path.isdir(source) else shutil.copy)(source, target)
+            self._names.append(os.path.basename(target))
             self.files.append(f"file:{source}")
 
     def add_module(self, path: str) -> None:
@@ -80,6 +81,7 @@ class UserFiles:
                 shutil.unpack_archive(source, target, "zip")
             else:  # the filter refuses members that would land outside the folder
                 shutil.unpack_archive(source, target, "tar", filter="data")
+            self._names.append(os.path.basename(target))
             self.archives.append(f"file:{source}")
 
     def close(self) -> None:

@@ -39,6 +39,12 @@ def parse_flag(text: str) -> bool:
     return word == "true"
 
 
+def parse_scheduler_mode(text: str) -> str:
+    if (mode := text.strip().upper()) not in ("FIFO", "FAIR"):
+        raise ValueError("expected FIFO or FAIR")
+    return mode
+
+
 def _folders(text: str) -> list[str]:
     folders = [os.path.abspath(part.strip()) for part in text.split(",") if part.strip()]
     if not folders:
@@ -105,6 +111,20 @@ TABLE = (
         "A job fails if its results are larger than this. 0 is no limit.",
     ),
     Setting(
+        "scheduler_mode",
+        "spark.scheduler.mode",
+        "FIFO",
+        parse_scheduler_mode,
+        "With `FAIR`, pools share the slots. A job's pool is its thread's local property `spark.scheduler.pool`.",
+    ),
+    Setting(
+        "pools_file",
+        "spark.scheduler.allocation.file",
+        Computed("none"),
+        str,
+        "An XML file that gives pools a `weight`, a `minShare` and a `schedulingMode`.",
+    ),
+    Setting(
         "compile_functions",
         "spark.core.compileFunctions",
         "true",
@@ -163,6 +183,8 @@ TABLE = (
     ),
 )
 
+FILE_LISTS = ("spark.submit.pyFiles", "spark.files", "spark.archives")
+
 # These change what Spark reads or writes and are not built, so only the values that ask for nothing are accepted.
 NOT_BUILT = {
     "spark.files.ignoreCorruptFiles": ("false",),
@@ -180,6 +202,8 @@ class Settings:
     local_dirs: list[str]
     default_parallelism: int | None
     max_result_size: int
+    scheduler_mode: str
+    pools_file: str | None
     compile_functions: bool
     batch_rows: int
     split_bytes: int
@@ -194,7 +218,7 @@ class Settings:
     def __init__(self, pairs: Mapping[str, str]) -> None:
         for key, text in pairs.items():
             _check_supported(key, text)
-        self.__dict__.update((setting.attribute, _value(setting, pairs)) for setting in TABLE)
+        self.__dict__.update((setting.attribute, value_of(setting, pairs)) for setting in TABLE)
         self.__dict__["access"] = access_in(pairs)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -218,7 +242,7 @@ def _check_supported(key: str, text: str) -> None:
         raise PySparkValueError(f"There is no setting {key}. The spark.core settings are: {ours}.")
 
 
-def _value(setting: Setting, pairs: Mapping[str, str]) -> Any:
+def value_of(setting: Setting, pairs: Mapping[str, str]) -> Any:
     text = pairs.get(setting.key, setting.default)
     if isinstance(text, Computed):
         return text.compute()
@@ -233,14 +257,29 @@ class Master(NamedTuple):
     max_failures: int
 
 
+_ON_RAY = "Start Ray on the machines with `spark-core cluster start` and `join`, and use the master `ray`."
+_ROUTES = {
+    "k8s": "On Kubernetes, start Ray with KubeRay (deploy/kuberay.yaml), and use the master ray://host:10001.",
+    "yarn": "Start Ray on YARN (https://docs.ray.io/en/latest/cluster/vms/user-guides/community/yarn.html), "
+    "and use the master `ray`.",
+    "spark": _ON_RAY,
+    "mesos": _ON_RAY,
+    "local-cluster": "The master `ray` starts a cluster on this machine.",
+}
+
+
+def is_cluster(master: str) -> bool:
+    return master.startswith("ray") and bool(re.fullmatch(r"ray(://[^/\s]+:[0-9]+)?", master))
+
+
 def parse_master(text: str) -> Master:
-    """How many tasks run at once under this master URL, and how often one may fail before its job does."""
+    """How many tasks run at once under a local master, and how often one may fail before its job does."""
     match = re.fullmatch(r"local(?:\[([0-9]+|\*)\s*(?:,\s*([0-9]+))?\])?", text)
     if not match:
-        built = "spark-core runs local, local[N], local[*] and local[N,F]"
-        if re.match(r"(yarn|ray|local-cluster\[.*|\w+://.*)$", text):
-            raise PySparkNotImplementedError(f"The master {text!r} is not built: {built}.")
-        raise PySparkValueError(f"{text!r} is not a master URL: {built}.")
+        if route := _ROUTES.get(re.split(r"://|\[", text)[0]):
+            raise PySparkNotImplementedError(f"spark-core does not run the master {text!r}. {route}")
+        masters = "local, local[N], local[*], local[N,F], ray and ray://host:port"
+        raise PySparkValueError(f"{text!r} is not a master URL. The masters are {masters}.")
     master = Master(_usable_cores() if match[1] == "*" else int(match[1] or 1), int(match[2] or 1))
     if 0 in master:
         raise PySparkValueError(f"The master {text!r} needs at least one slot and one attempt for each task.")

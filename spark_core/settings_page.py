@@ -1,5 +1,6 @@
 """Prints the docs page of the settings."""
 
+from spark_core.clustersettings import CLUSTER_TABLE
 from spark_core.settings import NOT_BUILT, TABLE, Computed, Setting
 from spark_core.sqlsettings import SQL_TABLE
 
@@ -19,6 +20,14 @@ have no effect. The exceptions would change a result, so any value but the one s
 
 {refused}
 
+## Clusters
+
+These count only under the masters of [a cluster](cluster.md). A time is a number and `ms`, `s`, `m` or `h`.
+
+| Key | Default | Meaning |
+|---|---|---|
+{cluster_rows}
+
 ## SQL
 
 These may also be changed between queries, with `spark.conf.set` or `SET`.
@@ -37,9 +46,9 @@ def _row(setting: Setting) -> str:
 
 
 def docs_page() -> str:
-    rows, sql_rows = ("\n".join(map(_row, table)) for table in (TABLE, SQL_TABLE))
+    rows, sql_rows, cluster_rows = ("\n".join(map(_row, table)) for table in (TABLE, SQL_TABLE, CLUSTER_TABLE))
     refused = (f"- `{key}={values[0]}`" for key, values in NOT_BUILT.items())
-    return _PAGE.format(rows=rows, sql_rows=sql_rows, refused="\n".join(refused))
+    return _PAGE.format(rows=rows, sql_rows=sql_rows, cluster_rows=cluster_rows, refused="\n".join(refused))
 
 
 if __name__ == "__main__":

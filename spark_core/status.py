@@ -2,7 +2,18 @@
 
 from typing import NamedTuple, TypeVar
 
-from spark_core.scheduler.events import Event, Failed, FinishJob, Instruction, Launch, StartStage, Submitted, Succeeded
+from spark_core.scheduler.events import (
+    Event,
+    ExecutorAdded,
+    ExecutorRemoved,
+    Failed,
+    FinishJob,
+    Instruction,
+    Launch,
+    StartStage,
+    Submitted,
+    Succeeded,
+)
 
 __all__ = ["SparkExecutorInfo", "SparkJobInfo", "SparkStageInfo", "StatusTracker"]
 
@@ -47,9 +58,15 @@ class StatusTracker:
     def __init__(self) -> None:
         self._jobs: dict[int, tuple[SparkJobInfo, str | None]] = {}
         self._stages: dict[int, SparkStageInfo] = {}
+        self._hosts: dict[int, str] = {}
+        self._running: dict[int, int] = {}
 
     def _hear(self, message: Event | Instruction) -> None:
         match message:
+            case ExecutorAdded(executor, _, _, host):
+                self._hosts[executor] = host
+            case ExecutorRemoved(executor):
+                del self._hosts[executor]
             case Submitted(job):
                 info = SparkJobInfo(job.id, [job.final.id], "RUNNING")
                 _remember(self._jobs, job.id, (info, job.properties.get(JOB_GROUP)))
@@ -61,11 +78,14 @@ class StatusTracker:
                 _remember(self._stages, stage.id, SparkStageInfo(stage.id, rounds, stage.name, tasks, 0, 0, 0))
                 if job.id in self._jobs and stage.id not in (ids := self._jobs[job.id][0].stageIds):
                     ids.insert(-1, stage.id)
-            case Launch(attempt) | Succeeded(attempt) | Failed(attempt) if attempt.stage.id in self._stages:
-                known = self._stages[attempt.stage.id]
+            case Launch(attempt) | Succeeded(attempt) | Failed(attempt):
+                change = 1 if isinstance(message, Launch) else -1
+                self._running[attempt.executor] = self._running.get(attempt.executor, 0) + change
+                if (known := self._stages.get(attempt.stage.id)) is None:
+                    return
                 self._stages[known.stageId] = SparkStageInfo(
                     *known[:4],
-                    known.numActiveTasks + (1 if isinstance(message, Launch) else -1),
+                    known.numActiveTasks + change,
                     known.numCompletedTasks + isinstance(message, Succeeded),
                     known.numFailedTasks + isinstance(message, Failed),
                 )
@@ -87,5 +107,4 @@ class StatusTracker:
         return self._stages.get(stageId)
 
     def getExecutorInfos(self) -> list[SparkExecutorInfo]:
-        running = sum(info.numActiveTasks for info in list(self._stages.values()))
-        return [SparkExecutorInfo("localhost", 0, 0, running)]
+        return [SparkExecutorInfo(host, 0, 0, self._running.get(own, 0)) for own, host in list(self._hosts.items())]

@@ -23,7 +23,7 @@ class TaskContext:
         if scope is None:
             return None
         if TaskContext._latest is None or TaskContext._latest._info is not scope.info:
-            TaskContext._latest = (BarrierTaskContext if scope.info.barrier_size else TaskContext)(scope.info)
+            TaskContext._latest = (BarrierTaskContext if scope.info.barrier_hosts else TaskContext)(scope.info)
         return TaskContext._latest
 
     def stageId(self) -> int:
@@ -79,4 +79,4 @@ class BarrierTaskContext(TaskContext):
         return Running.scope.gather(message)
 
     def getTaskInfos(self) -> list[BarrierTaskInfo]:
-        return [BarrierTaskInfo("localhost")] * self._info.barrier_size
+        return list(map(BarrierTaskInfo, self._info.barrier_hosts))

@@ -329,6 +329,22 @@ def test_barrier_tasks_meet(sc):
         sc.parallelize(range(2), 2).barrier().mapPartitions(lambda rows: meet(()) if next(rows) else ()).collect()
 
 
+def test_a_barrier_stage_is_tried_again_whole_and_counts_once(new_context):
+    sc = new_context("local[2,2]")
+    calls = sc.accumulator(0)
+
+    def meet(rows):
+        context = BarrierTaskContext.get()
+        attempts = context.allGather(str(context.attemptNumber()))
+        calls.add(1)
+        if (context.partitionId(), context.attemptNumber()) == (1, 0):
+            time.sleep(0.1)
+            raise OSError
+        return [attempts]
+
+    assert (sc.range(2, numSlices=2).barrier().mapPartitions(meet).collect(), calls.value) == ([["1", "1"]] * 2, 2)
+
+
 @pytest.mark.parametrize("is_native", [True, False])
 def test_cancelling_a_group(sc, is_native):
     errors, tracker = [], sc.statusTracker()

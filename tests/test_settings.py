@@ -70,10 +70,11 @@ def test_settings_are_fixed_and_pickle():
 def test_masters():
     assert [parse_master(text) for text in ("local", "local[3]", "local[2, 4]")] == [(1, 1), (3, 1), (2, 4)]
     assert 1 <= parse_master("local[*]").slots <= os.cpu_count()
-    for text in ("yarn", "spark://host:7077", "ray"):
-        with pytest.raises(PySparkNotImplementedError, match="not built"):
+    routes = {"yarn": "docs.ray.io", "k8s://https://host": "KubeRay", "spark://h:7077": "join", "mesos://h": "join"}
+    for text, route in routes.items():
+        with pytest.raises(PySparkNotImplementedError, match=route):
             parse_master(text)
-    for text in ("local[0]", "locale", ""):
+    for text in ("local[0]", "locale", "", "ray://host"):
         with pytest.raises(PySparkValueError):
             parse_master(text)
 

@@ -8,7 +8,7 @@ import sys
 from typing import NamedTuple
 
 from spark_core.cli.properties import read_properties
-from spark_core.settings import Settings
+from spark_core.settings import FILE_LISTS, Settings
 from spark_core.sources.paths import local_path
 
 HELP = """\
@@ -66,7 +66,6 @@ _REFUSED = {
     "--kill": "there is no Spark cluster to ask",
     "--status": "there is no Spark cluster to ask",
 }
-_FILE_LISTS = ("spark.submit.pyFiles", "spark.files", "spark.archives")
 
 
 class UsageError(Exception):
@@ -125,7 +124,7 @@ def submitted_settings(arguments: Arguments) -> dict[str, str]:
     settings |= {_KEYS[flag]: value for flag, value in flags.items() if flag in _KEYS}
     if (mode := settings["spark.submit.deployMode"]) != "client":
         raise UsageError(f"--deploy-mode {mode} is not supported: the program runs in this process, as in client mode")
-    for key in settings.keys() & _FILE_LISTS:
+    for key in settings.keys() & FILE_LISTS:
         entries = filter(None, map(str.strip, settings[key].split(",")))
         settings[key] = ",".join(path for entry in entries for path in _resolve(entry, key))
     Settings(settings)

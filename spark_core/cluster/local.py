@@ -23,7 +23,8 @@ from .failures import TaskFailure
 _ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _BOOT = "import sys; sys.path[:] = sys.argv[4:]; from spark_core.cluster.worker import main; main()"
 
-Gather = Callable[[str], list[str]]
+# Puts a running task's question to the driver: a topic, such as "gather", and a subject.
+Ask = Callable[[str, Any], Any]
 
 
 class Completed(NamedTuple):
@@ -40,12 +41,10 @@ class Placement(Protocol):
 class Executor:
     """The slots, and the memory and scratch folders that they share."""
 
-    def __init__(self, settings: Settings, slots: int, environment: dict[str, str]) -> None:
-        self.settings, self.environment = settings, environment
-        self.budget = Budget(settings.memory, slots)
-        self.scratch = Scratch(settings.local_dirs)
+    def __init__(self, settings: Settings, budget: Budget, scratch: Scratch, environment: dict[str, str]) -> None:
+        self.settings, self.budget, self.scratch, self.environment = settings, budget, scratch, environment
         self.store = BlockStore(self.scratch, self.budget.stored_bytes)
-        self.slots = [Slot(self) for _ in range(slots)]
+        self.slots = [Slot(self) for _ in range(budget.slots)]
         limit_idle_memory(self.budget.idle_bytes)
 
     def new_scope(self) -> Scope:
@@ -125,7 +124,7 @@ class Slot:
             worker, self._worker = self._worker, None
         return worker.close() if worker else 0
 
-    def run(self, task: Task, placement: Placement, gather: Gather | None) -> Completed:
+    def run(self, task: Task, placement: Placement, ask: Ask) -> Completed:
         """Raises TaskFailure, BlockLost or Cancelled."""
         scope = self._scope
         assert scope is not None
@@ -135,7 +134,7 @@ class Slot:
                     output = task.run(scope)
                     return Completed(output, {}, scope.notices, _batch_bytes(output.value))
                 placement.needs_workers = True
-            return self._run_in_worker(task, scope, gather)
+            return self._run_in_worker(task, scope, ask)
         except (BlockLost, TaskFailure):
             raise
         except Exception as error:
@@ -143,7 +142,7 @@ class Slot:
         finally:
             self._scope = None
 
-    def _run_in_worker(self, task: Task, scope: Scope, gather: Gather | None) -> Completed:
+    def _run_in_worker(self, task: Task, scope: Scope, ask: Ask) -> Completed:
         if self._worker and self._worker.process.poll() is not None:
             self.end_worker()
         worker = self._worker or Worker(self._executor)
@@ -152,11 +151,10 @@ class Slot:
             scope.check()
             self._is_in_worker = True
         try:
-            worker.channel.send(sys.path, _working_folder(), is_installed())
+            worker.channel.send(sys.path, working_folder(), is_installed())
             worker.channel.send(task)
-            while (reply := worker.channel.receive())[0] == "gather":
-                assert gather is not None
-                worker.channel.send(gather(reply[1]))
+            while (reply := worker.channel.receive())[0] == "ask":
+                worker.channel.send(ask(*reply[1:]))
         except (EOFError, BrokenPipeError):
             with suppress(Exception):
                 worker.process.wait(1)  # so that its own status is told, not our signal
@@ -177,7 +175,7 @@ class Slot:
         return Completed(reply[1], reply[2], reply[3], worker.channel.received_bytes)
 
 
-def _working_folder() -> str:
+def working_folder() -> str:
     try:
         return os.getcwd()
     except FileNotFoundError:  # the program has removed it

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from functools import partial
 from typing import Any
 
 from spark_core._kernels.memory import limit_idle_memory
@@ -57,11 +58,12 @@ def _follow_driver(path: list[str], folder: str, is_pyspark: bool) -> None:
 
 
 def _run_task(channel: Channel, scope: Scope) -> None:
-    def gather(message: str) -> Any:
-        channel.send("gather", message)
+    def ask(topic: str, subject: Any) -> Any:
+        channel.send("ask", topic, subject)
         return channel.receive()[0]
 
-    scope.gather = gather
+    scope.gather = partial(ask, "gather")
+    Running.locate = lambda path: path if scope.store.scratch.holds(path) else ask("locate", path)
     Running.scope = scope
     try:
         try:

@@ -47,6 +47,17 @@ class Frozen:
     def __getstate__(self) -> dict[str, Any]:
         return {"_pickled": self._pickled, "_shared": None}
 
+    @classmethod
+    def received(cls, pickled: bytes, is_outdated: bool) -> "Frozen":
+        """An executor's copy of the driver's."""
+        frozen = object.__new__(cls)
+        vars(frozen).update(_pickled=pickled, _shared=None, is_outdated=is_outdated)
+        return frozen
+
+    @property
+    def pickled(self) -> bytes:
+        return self._pickled
+
     @cached_property
     def is_outdated(self) -> bool:
         """Whether one of the user's classes has changed since. The driver's copy shares them, so then only a worker

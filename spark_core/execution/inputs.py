@@ -15,7 +15,7 @@ from spark_core.errors import JobFailed
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import bucket_ranges, pieces_of, read_all, width_of
 from spark_core.shuffle.ranges import sorted_values
-from spark_core.storage import BlockLost, BlockWriter, Segment
+from spark_core.storage import Block, BlockLost, BlockWriter, Segment
 
 from .closures import Frozen
 from .grouping import NO_PAIRS, Join, flatten
@@ -61,7 +61,26 @@ class Numbers(Source):
             yield progression(some.start, some.step, len(some))
 
 
-class Stored(Source):
+class _OfSegments(Source):
+    """The stretch `part` of what some segments hold."""
+
+    segments: list[Segment]
+    part: tuple[float, float]
+
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        return ((segment.block, segment.nbytes) for segment in self.segments)
+
+    def _narrowed(self) -> list[Segment]:
+        """The segments without what lies outside its part, which is then not fetched."""
+        width = width_of(self.segments)
+        low, high = (round(share * width) for share in self.part)
+        return [own.only_buckets(low, high) if own.high - own.low == width > 1 else own for own in self.segments]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) if self.part == (0, 1) else vars(self) | {"segments": self._narrowed()}
+
+
+class Stored(_OfSegments):
     """The rows of some segments, in order. With `fields` they are structs, of which only these fields are read."""
 
     can_be_cut = True
@@ -89,21 +108,34 @@ class Stored(Source):
     def cut(self, start: float, end: float) -> Stored:
         return Stored(self.segments, _within(self.part, start, end), self.fields)
 
-    def read(self, scope: Scope) -> Iterator[Batch]:
+    def _stretches(self) -> Iterator[tuple[Segment, int, int]]:
+        """Each segment, and the first and last of its rows that are read."""
         sizes = [segment.rows for segment in self.segments]
-        skipped, end = (round(share * sum(sizes)) for share in self.part)
-        wanted = end - skipped
+        start, end = (round(share * sum(sizes)) for share in self.part)
         for segment, size in zip(self.segments, sizes, strict=True):
-            for batch in self._batches(segment, scope.batch_rows, skipped) if skipped < size and wanted > 0 else ():
+            yield segment, min(max(start, 0), size), min(max(end, 0), size)
+            start, end = start - size, end - size
+
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        return (
+            (own.block, (end - start) * own.block.nbytes // own.block.rows) for own, start, end in self._stretches()
+        )
+
+    def _narrowed(self) -> list[Segment]:
+        return [segment.only_rows(start, end) for segment, start, end in self._stretches()]
+
+    def read(self, scope: Scope) -> Iterator[Batch]:
+        for segment, start, end in self._stretches():
+            wanted = end - start
+            for batch in self._batches(segment, scope.batch_rows, start) if wanted else ():
                 scope.check()
                 wanted -= len(batch)
                 yield batch if wanted >= 0 else batch.slice(0, len(batch) + wanted)
                 if wanted <= 0:
-                    return
-            skipped = max(0, skipped - size)
+                    break
 
 
-class Reduced(Source):
+class Reduced(_OfSegments):
     """A partition of a keyed shuffle, through its frozen reducer: a `Combine`, `Group` or `Join`."""
 
     def __init__(
@@ -134,7 +166,7 @@ class Reduced(Source):
             yield from reducer.reduce(piece, scope, piece is self.segments)
 
 
-class Sorted(Source):
+class Sorted(_OfSegments):
     """A partition of a range shuffle: the values of its pairs, in the order of their keys."""
 
     def __init__(self, segments: list[Segment], descending: bool, part: tuple[float, float] = (0, 1)) -> None:
@@ -169,6 +201,9 @@ class BroadcastJoined(Source):
             return None
         return self.join.shape([probed, held] if self.held else [held, probed], settings)
 
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        return self.probes.inputs()
+
     def cut(self, start: float, end: float) -> BroadcastJoined:
         return BroadcastJoined(self.probes.cut(start, end), self.segments, self.held, self.join)
 
@@ -184,6 +219,9 @@ class Concatenated(Source):
     def shape(self, settings: Settings) -> Shape | None:
         return unify_all([source.shape(settings) for source in self.sources])
 
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        return chain.from_iterable(source.inputs() for source in self.sources)
+
     def read(self, scope: Scope) -> Stream:
         return chain.from_iterable(source.read(scope) for source in self.sources)
 
@@ -197,6 +235,9 @@ class Paired(Source):
     def shape(self, settings: Settings) -> Shape | None:
         left, right = self.left.shape(settings), self.right.shape(settings)
         return None if left is None or right is None else struct_of((left, right))
+
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        return chain(self.left.inputs(), self.right.inputs())
 
 
 class Zipped(Paired):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ class TaskInfo(NamedTuple):
     attempt: int
     attempt_id: int
     properties: dict[str, str]
-    barrier_size: int = 0
+    barrier_hosts: tuple[str, ...] = ()  # in a barrier stage, where each task runs
 
 
 class Scope(Workspace):
@@ -35,6 +36,15 @@ class Scope(Workspace):
         self.notices: dict[tuple[Callable[[str, int], None], str], int] = {}
         self.operators: list[Any] = []
 
+    def output_path(self, path: str) -> str:
+        """Where to write a file that the driver will look for at `path`. A node without that folder sends it there."""
+        scratch = self.store.scratch
+        if not scratch.is_on_node or os.path.isdir(os.path.dirname(path)):
+            return path
+        own = scratch.outbox(self.info.attempt_id) + os.path.abspath(path)
+        os.makedirs(os.path.dirname(own), exist_ok=True)
+        return own
+
     def thaw(self, frozen: Frozen) -> tuple[Any, ...]:
         if not self.in_worker and frozen.is_outdated:
             self.require_worker()
@@ -48,6 +58,8 @@ class Running:
 
     scope: Scope | None = None
     files: str | None = None  # the folder of `addFile`, on the driver too
+    # On a cluster: given a file that the driver shares with its tasks, the path of this machine's copy.
+    locate: Callable[[str], str] = str
 
 
 class Source:
@@ -70,6 +82,10 @@ class Source:
     def cut(self, start: float, end: float) -> Source:
         """The rows between two fractions of the way through, if `can_be_cut`."""
         raise NotImplementedError
+
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        """The blocks that it reads, and about how many bytes of each."""
+        return iter(())
 
 
 class Work:
@@ -157,6 +173,9 @@ class Pipeline(Source):
 
     def peek(self, settings: Settings) -> Batch | None:
         return None if self.steps else self.source.peek(settings)
+
+    def inputs(self) -> Iterator[tuple[Block, int]]:
+        return self.source.inputs()
 
     @property
     def is_barrier(self) -> bool:

@@ -101,7 +101,8 @@ class _WriteFiles(Sink):
                 rows += len(batch)
                 yield batch
 
-        with open(staged := os.path.join(self._staging, os.urandom(12).hex()), "wb") as file:
+        staged = os.path.join(self._staging, os.urandom(12).hex())
+        with open(scope.output_path(staged), "wb") as file:
             self._encoder.write(file, counted(), scope)
         return Written(staged, os.path.join(folder_for(self._names, key), name), key[: len(self._names)], rows)
 

@@ -32,7 +32,7 @@ class _WriteFile(Sink):
 
     def consume(self, stream: Stream, scope: Scope) -> Output:
         path = self.folder.attempt_path(scope.info.partition, scope.info.attempt_id, self.suffix)
-        self.write(path, stream, scope)
+        self.write(scope.output_path(path), stream, scope)
         return Output(path)
 
 

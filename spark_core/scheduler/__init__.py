@@ -1,1 +1,1 @@
-"""Decides which task runs when. `state` has the decisions and no I/O; `runner` carries them out."""
+"""Decides which task runs when. `state` has the decisions and no I/O; a `runner` carries them out."""

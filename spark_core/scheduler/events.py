@@ -22,6 +22,9 @@ class Stage(Protocol):
     def missing_tasks(self) -> Sequence[int]:
         """The tasks without an output, once no parent is missing."""
 
+    def preferred_node(self, task: int) -> str | None:
+        """The node that has most of the task's input, if that is worth going there for."""
+
 
 class Job:
     def __init__(self, number: int, final: Stage, properties: dict[str, str]) -> None:
@@ -34,6 +37,7 @@ class Attempt(NamedTuple):
     stage: Stage
     task: int
     number: int
+    executor: int = 0
 
 
 class Submitted(NamedTuple):
@@ -57,6 +61,31 @@ class Failed(NamedTuple):
     lost_input: bool = False
 
 
+class ExecutorAdded(NamedTuple):
+    executor: int
+    node: str
+    slots: int
+    host: str = "localhost"
+
+
+class ExecutorRemoved(NamedTuple):
+    """Its running attempts still report back."""
+
+    executor: int
+
+
+class Resized(NamedTuple):
+    """The slots that there will be once all executors have started."""
+
+    slots: int
+
+
+class Tick(NamedTuple):
+    """The scheduler's only clock, in seconds."""
+
+    now: float
+
+
 class StartStage(NamedTuple):
     stage: Stage
     job: Job
@@ -76,5 +105,5 @@ class FinishJob(NamedTuple):
     error: BaseException | None
 
 
-Event = Submitted | Aborted | Succeeded | Failed
+Event = Submitted | Aborted | Succeeded | Failed | ExecutorAdded | ExecutorRemoved | Resized | Tick
 Instruction = StartStage | Launch | Kill | FinishJob

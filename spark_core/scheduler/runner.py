@@ -1,94 +1,73 @@
-"""Carries out the scheduler's instructions on this machine, with a thread for each slot."""
+"""Carries out the scheduler's instructions, and turns what tasks report into its events."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from functools import partial
 from itertools import count
 from queue import SimpleQueue
 from typing import Any, cast
 
 from spark_core.cluster.failures import TaskFailure
-from spark_core.cluster.local import Completed, Executor, Slot
+from spark_core.cluster.local import Completed, Executor
 from spark_core.errors import JobCancelled, JobFailed, PySparkRuntimeError
 from spark_core.execution.pipeline import Task, TaskInfo
 from spark_core.execution.results import RESULT
-from spark_core.storage import BlockLost, Cancelled
+from spark_core.storage import BlockLost, Budget
 from spark_core.storage.workspace import too_large
 
-from .events import (
-    Aborted,
-    Attempt,
-    Event,
-    Failed,
-    FinishJob,
-    Instruction,
-    Job,
-    Kill,
-    Launch,
-    StartStage,
-    Submitted,
-    Succeeded,
-)
+from .events import Aborted, Attempt, Event, Failed, FinishJob, Instruction, Job, Kill, Launch, Submitted, Succeeded
+from .meetings import Meeting
+from .policy import Policy
 from .stages import PipelineStage
 from .state import Scheduler
 
 Listener = Callable[[Event | Instruction], None]
+Accumulate = Callable[[dict[int, Any]], None]
 # How long a job that has failed waits for its other tasks to stop, so that they write nothing after its clean-up.
-_GRACE_SECONDS = 2.0
+GRACE_SECONDS = 2.0
 
 
-class _Meeting:
-    """Where the tasks of a barrier stage wait for each other."""
-
-    def __init__(self, size: int) -> None:
-        self.barrier = threading.Barrier(size)
-        self._messages = [""] * size
-
-    def gather(self, task: int, message: str) -> list[str]:
-        try:
-            self._messages[task] = message
-            self.barrier.wait()
-            messages = list(self._messages)
-            self.barrier.wait()
-        except threading.BrokenBarrierError:
-            raise JobFailed("A task of a barrier stage ended while others waited for it at a barrier.") from None
-        return messages
-
-
-class _Flight:
+class Flight:
     """An attempt from its launch to its report."""
 
-    def __init__(self, attempt: Attempt, task: Task, meeting: _Meeting | None) -> None:
+    def __init__(self, attempt: Attempt, task: Task, meeting: Meeting | None) -> None:
         self.attempt, self.task, self.meeting = attempt, task, meeting
-        self.slot: Slot | None = None
+        self.stage = cast(PipelineStage, attempt.stage)
+        self.interrupt: Callable[[], object] | None = None  # once it has started
         self.is_killed = False
 
 
 class Runner:
-    """Any thread may run jobs. `accumulate` is given each finished task's accumulator updates, once."""
+    """Any thread may run jobs. `accumulate` is given each finished task's accumulator updates, once.
 
-    def __init__(self, executor: Executor, max_failures: int, accumulate: Callable[[dict[int, Any]], None]) -> None:
-        self._executor, self._accumulate = executor, accumulate
-        self._scheduler = Scheduler(len(executor.slots), max_failures)
+    A subclass says where a flight runs, and calls `_land` with its result. `executor` is the driver's own.
+    """
+
+    def __init__(self, executor: Executor, policy: Policy, accumulate: Accumulate, listener: Listener) -> None:
+        self.executor, self._accumulate = executor, accumulate
+        self._result_budget = Budget(executor.settings.memory, 1)
+        self._scheduler = Scheduler(policy)
         self._changed = threading.Condition(threading.RLock())
         self._job_ids = count()
         self._waiting: dict[Job, SimpleQueue[BaseException | None]] = {}
-        self._flights: dict[Attempt, _Flight] = {}
-        self._meetings: dict[int, _Meeting] = {}
+        self._flights: dict[Attempt, Flight] = {}
         self._notices: dict[Job, dict[Any, int]] = {}
         self._noticed: set[Any] = set()
         self._result_bytes: dict[Job, int] = {}
-        self._launches: SimpleQueue[_Flight | None] = SimpleQueue()
-        self._is_stopped = False
-        self.listeners: list[Listener] = []
-        self._threads = [
-            threading.Thread(target=self._serve, args=(slot,), name="spark-core slot", daemon=True)
-            for slot in executor.slots
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._refusal: str | None = None  # why no job can run any more
+        self.listeners = [listener]
+        self.shared_files: list[str] = []  # the names of all that is whole in the folder of `addFile`
+
+    @property
+    def slots(self) -> int:
+        return self._scheduler.slots
+
+    def _start(self, flight: Flight) -> None:
+        raise NotImplementedError
+
+    def _host_of(self, executor: int) -> str:
+        return "localhost"
 
     def run(self, final: PipelineStage, properties: dict[str, str]) -> None:
         """Returns when the stage has all its outputs. Ctrl-C ends the job and its tasks."""
@@ -97,15 +76,15 @@ class Runner:
         self._waiting[job] = outcome
         try:
             with self._changed:
-                if self._is_stopped:
-                    raise PySparkRuntimeError("This SparkContext has been stopped.")
+                if self._refusal:
+                    raise PySparkRuntimeError(self._refusal)
                 self._handle(Submitted(job))
             if (error := outcome.get()) is not None:
                 raise error
         except BaseException as raised:
             with self._changed:
                 self._handle(Aborted(job, raised))
-                self._changed.wait_for(lambda: not self._has_killed_flights(job), _GRACE_SECONDS)
+                self._changed.wait_for(lambda: not self._has_killed_flights(job), GRACE_SECONDS)
             raise
         finally:
             del self._waiting[job]
@@ -127,77 +106,59 @@ class Runner:
 
     def stop(self) -> None:
         with self._changed:
-            self._is_stopped = True
+            self._refusal = "This SparkContext has been stopped."
             self.cancel(lambda _: True, "its SparkContext was stopped")
-        for _ in self._threads:
-            self._launches.put(None)
-        for thread in self._threads:
-            thread.join(_GRACE_SECONDS)
 
     def _handle(self, event: Event) -> None:
         instructions = self._scheduler.handle(event)
         for listener in self.listeners:
             for message in (event, *instructions):
                 listener(message)
+        meetings: dict[object, Meeting] = {}
         for instruction in instructions:
             match instruction:
-                case StartStage(stage, _, tasks) if stage.is_barrier:
-                    self._meetings[stage.id] = _Meeting(tasks)
                 case Launch(attempt):
-                    self._launch(attempt)
+                    if attempt.stage.is_barrier and attempt.stage not in meetings:
+                        meetings[attempt.stage] = self._new_meeting(attempt, instructions)
+                    self._launch(attempt, meetings.get(attempt.stage))
                 case Kill(attempt):
                     self._kill(self._flights[attempt])
                 case FinishJob(job, error):
                     self._waiting[job].put(error)
 
-    def _launch(self, attempt: Attempt) -> None:
-        stage = cast(PipelineStage, attempt.stage)
-        meeting = self._meetings.get(stage.id)
-        size = meeting.barrier.parties if meeting else 0
-        partition = stage.partition_of(attempt.task)
-        info = TaskInfo(stage.id, partition, attempt.number, attempt.id, attempt.job.properties, size)
-        self._flights[attempt] = flight = _Flight(attempt, Task(stage.pipeline(attempt.task), info), meeting)
-        self._launches.put(flight)
+    def _new_meeting(self, first: Attempt, instructions: list[Instruction]) -> Meeting:
+        attempts = [own.attempt for own in instructions if isinstance(own, Launch) and own.attempt.stage is first.stage]
+        return Meeting({attempt.task: self._host_of(attempt.executor) for attempt in attempts})
 
-    def _kill(self, flight: _Flight) -> None:
+    def _launch(self, attempt: Attempt, meeting: Meeting | None) -> None:
+        stage = cast(PipelineStage, attempt.stage)
+        partition, hosts = stage.partition_of(attempt.task), meeting.hosts if meeting else ()
+        info = TaskInfo(stage.id, partition, attempt.number, attempt.id, attempt.job.properties, hosts)
+        self._flights[attempt] = flight = Flight(attempt, Task(stage.pipeline(attempt.task), info), meeting)
+        self._start(flight)
+
+    def _kill(self, flight: Flight) -> None:
         flight.is_killed = True
-        if flight.slot:
-            flight.slot.interrupt()
+        if flight.interrupt:
+            flight.interrupt()
         if flight.meeting:
-            flight.meeting.barrier.abort()
+            flight.meeting.end()
 
-    def _serve(self, slot: Slot) -> None:
-        while flight := self._launches.get():
-            self._fly(flight, slot)
-            del flight  # or this thread would keep the task's blocks alive while it is idle
-
-    def _fly(self, flight: _Flight, slot: Slot) -> None:
-        attempt, meeting = flight.attempt, flight.meeting
-        stage = cast(PipelineStage, attempt.stage)
-        result: Completed | BaseException
-        try:
-            with self._changed:
-                if flight.is_killed:
-                    raise Cancelled
-                flight.slot = slot
-                slot.begin()
-            result = slot.run(flight.task, stage, partial(meeting.gather, attempt.task) if meeting else None)
-        except BaseException as error:
-            result = error
+    def _land(self, flight: Flight, result: Completed | BaseException) -> None:
         with self._changed:
-            del self._flights[attempt]
+            del self._flights[flight.attempt]
             try:
-                event = self._report(attempt, stage, result)
+                event = self._report(flight, result)
             except Exception as error:
-                event = Failed(attempt, error)
+                event = Failed(flight.attempt, error)
             self._handle(event)
-            if meeting:
-                meeting.barrier.abort()
-                self._meetings.pop(stage.id, None)
+            if flight.meeting:
+                flight.meeting.end()
             self._changed.notify_all()
 
-    def _report(self, attempt: Attempt, stage: PipelineStage, result: Completed | BaseException) -> Event:
-        if isinstance(result, BlockLost):
+    def _report(self, flight: Flight, result: Completed | BaseException) -> Event:
+        attempt, stage, is_wanted = flight.attempt, flight.stage, self._scheduler.is_wanted(flight.attempt)
+        if isinstance(result, BlockLost) and is_wanted:
             producer = result.origin and PipelineStage.by_id.get(result.origin[0])
             can_remake = bool(producer and result.origin and producer.forget(result.origin[1]))
             return Failed(attempt, JobFailed(f"{result} Its rows could not be computed again."), can_remake)
@@ -205,20 +166,24 @@ class Runner:
             return Failed(attempt, result.as_error(f"Task {attempt.task} of stage {stage.id} ({stage.name})"))
         if isinstance(result, BaseException):
             return Failed(attempt, result)
-        if self._scheduler.is_wanted(attempt):
-            job = attempt.job
-            if stage is job.final:
-                self._count_result(job, result.result_bytes)
-            self._accumulate(result.accumulated)
-            notices = self._notices.setdefault(job, {}) if job in self._waiting else {}
-            for subject, place in result.notices.items():
-                notices[subject] = min(place, notices.get(subject, place))
-            stage.accept(attempt.task, result.output)
+        if is_wanted:
+            results = flight.meeting.finish(attempt.task, result) if flight.meeting else {attempt.task: result}
+            for task, completed in results.items():
+                self._accept(attempt.job, stage, task, completed)
         return Succeeded(attempt)
+
+    def _accept(self, job: Job, stage: PipelineStage, task: int, result: Completed) -> None:
+        if stage is job.final:
+            self._count_result(job, result.result_bytes)
+        self._accumulate(result.accumulated)
+        notices = self._notices.setdefault(job, {}) if job in self._waiting else {}
+        for subject, place in result.notices.items():
+            notices[subject] = min(place, notices.get(subject, place))
+        stage.accept(task, result.output)
 
     def _count_result(self, job: Job, size: int) -> None:
         self._result_bytes[job] = total = self._result_bytes.get(job, 0) + size
-        if total > self._executor.budget.whole_bytes:
-            raise too_large(RESULT, self._executor.budget)
-        if 0 < (limit := self._executor.settings.max_result_size) < total:
+        if total > self._result_budget.whole_bytes:
+            raise too_large(RESULT, self._result_budget)
+        if 0 < (limit := self.executor.settings.max_result_size) < total:
             raise JobFailed(f"The results take {total:,} bytes, more than spark.driver.maxResultSize ({limit:,}).")

@@ -1,6 +1,6 @@
 """The scheduler: events in, instructions out. It starts no thread, reads no clock and does no I/O."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from itertools import count
 
 from spark_core.errors import JobFailed
@@ -9,29 +9,27 @@ from .events import (
     Aborted,
     Attempt,
     Event,
+    ExecutorAdded,
+    ExecutorRemoved,
     Failed,
     FinishJob,
     Instruction,
     Job,
     Kill,
     Launch,
+    Resized,
     Stage,
     StartStage,
     Submitted,
     Succeeded,
+    Tick,
 )
+from .policy import Policy, in_turn
+from .rounds import Round
+from .slots import Slots
 
 # A disk that loses every file must end the job. A few lost files, each found in a round of its own, must not.
 MAX_FRUITLESS_ROUNDS = 32
-
-
-class _Run:
-    """One round of a stage's missing tasks."""
-
-    def __init__(self, stage: Stage, job: Job, tasks: list[int]) -> None:
-        self.stage, self.jobs, self.queue = stage, [job], deque(tasks)
-        self.running: set[Attempt] = set()
-        self.failures: Counter[int] = Counter()
 
 
 class _Progress:
@@ -41,63 +39,97 @@ class _Progress:
         self.parents: dict[Stage, set[Stage]] = {}
         self.children: defaultdict[Stage, list[Stage]] = defaultdict(list)
         self.losses: Counter[Stage] = Counter()
+        self.restarts: Counter[Stage] = Counter()  # of barrier stages
 
 
 class Scheduler:
-    """Runs stages first come, first served. A killed attempt holds its slot until it reports back."""
+    """Gives free slots to stages' tasks. A killed attempt holds its slot until it reports back."""
 
-    def __init__(self, slots: int, max_failures: int) -> None:
-        self._slots, self._free, self._max_failures = slots, slots, max_failures
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._free = policy, Slots()
+        self.slots = 0  # once all executors have started
         self._jobs: dict[Job, _Progress] = {}
-        self._runs: dict[Stage, _Run] = {}
+        self._runs: dict[Stage, Round] = {}
         self._attempt_ids = count()
         self._out: list[Instruction] = []
+        self._now = 0.0
 
     @property
     def jobs(self) -> list[Job]:
         return list(self._jobs)
 
+    @property
+    def backlog(self) -> int:
+        """The tasks that wait for a slot."""
+        return sum(len(run.waiting) + len(run.stragglers) for run in self._runs.values())
+
+    @property
+    def running(self) -> int:
+        return sum(run.busy for run in self._runs.values())
+
+    def idle_executors(self) -> list[int]:
+        return self._free.idle()
+
+    @property
+    def _is_spread(self) -> bool:
+        return len(self._free.executors_on) > 1
+
     def is_wanted(self, attempt: Attempt) -> bool:
         run = self._runs.get(attempt.stage)
-        return run is not None and attempt in run.running
+        return run is not None and attempt in run.running.get(attempt.task, ())
 
     def handle(self, event: Event) -> list[Instruction]:
         match event:
+            case Succeeded(attempt) | Failed(attempt):
+                self._free.release(attempt.executor)
+                if self.is_wanted(attempt):
+                    self._end_attempt(self._runs[attempt.stage], event)
             case Submitted(job):
                 self._jobs[job] = _Progress()
                 self._advance(job, job.final)
             case Aborted(job, error):
                 self._finish(job, error)
-            case Succeeded(attempt) | Failed(attempt):
-                self._free += 1
-                if self.is_wanted(attempt):
-                    self._end_attempt(self._runs[attempt.stage], event)
+            case ExecutorAdded(executor, node, slots):
+                self._free.add(executor, node, slots)
+            case ExecutorRemoved(executor):
+                self._free.remove(executor)
+            case Resized(slots):
+                self.slots = slots
+            case Tick(now):
+                self._now = now
+                for run in self._runs.values() if self._policy.speculation else ():
+                    run.find_stragglers(now, self._policy)
         self._launch()
         instructions, self._out = self._out, []
         return instructions
 
-    def _end_attempt(self, run: _Run, event: Succeeded | Failed) -> None:
-        run.running.remove(event.attempt)
+    def _end_attempt(self, run: Round, event: Succeeded | Failed) -> None:
+        attempt, stage = event.attempt, run.stage
+        run.end(attempt)
         if isinstance(event, Succeeded):
+            self._out += map(Kill, run.succeed(attempt.task, self._now))
             for job in run.jobs:
-                self._jobs[job].losses.pop(run.stage, None)
+                self._jobs[job].losses.pop(stage, None)
         elif event.lost_input:
-            run.queue.clear()  # the next round starts with the parents
-            for job in list(run.jobs):
-                self._jobs[job].losses[run.stage] += 1
-                if self._jobs[job].losses[run.stage] > MAX_FRUITLESS_ROUNDS:
+            for job in list(run.jobs) if not run.is_given_up else ():
+                self._jobs[job].losses[stage] += 1
+                if self._jobs[job].losses[stage] > MAX_FRUITLESS_ROUNDS:
                     self._finish(job, event.error)
+            run.give_up()  # the next round starts with the parents
         else:
-            run.failures[event.attempt.task] += 1
-            if run.failures[event.attempt.task] < self._max_failures and not run.stage.is_barrier:
-                run.queue.appendleft(event.attempt.task)
-            else:
-                for job in list(run.jobs):
+            run.failures[attempt.task] += 1
+            for job in list(run.jobs):
+                self._jobs[job].restarts[stage] += stage.is_barrier
+                if run.failures[attempt.task] >= self._policy.max_failures:
                     self._finish(job, event.error)
-        if run.jobs and not run.queue and not run.running:
-            del self._runs[run.stage]
-            for job in run.jobs:
-                self._advance(job, run.stage)
+            run.retry(attempt.task)
+        if run.jobs and stage.is_barrier and isinstance(event, Failed):
+            self._out += map(Kill, run.attempts())
+        elif not run.jobs or run.waiting or run.running:
+            return
+        del self._runs[stage]
+        for job in run.jobs:
+            self._advance(job, stage)
 
     def _advance(self, job: Job, stage: Stage) -> None:
         """Starts what can start on the way to `stage`, or what was waiting for it. A loop, as lineages are deep."""
@@ -121,11 +153,13 @@ class Scheduler:
                 progress.children[parent].append(stage)
             return list(reversed(parents))
         if tasks := list(stage.missing_tasks()):
-            if stage.is_barrier and len(tasks) > self._slots:
+            if stage.is_barrier and len(tasks) > self.slots:
                 raise JobFailed(
-                    f"A barrier stage runs its {len(tasks)} tasks at once, but there are {self._slots} slots."
+                    f"A barrier stage runs its {len(tasks)} tasks at once, but there are {self.slots} slots."
                 )
-            self._runs[stage] = _Run(stage, job, tasks)
+            self._runs[stage] = Round(stage, job, tasks, self._now, self._is_spread)
+            if stage.is_barrier:
+                self._runs[stage].failures.update(dict.fromkeys(tasks, progress.restarts[stage]))
             self._out.append(StartStage(stage, job, len(tasks)))
             return []
         if stage is job.final:
@@ -145,16 +179,29 @@ class Scheduler:
             run.jobs.remove(job)
             if not run.jobs:
                 del self._runs[run.stage]
-                self._out += map(Kill, run.running)
+                self._out += map(Kill, run.attempts())
         self._out.append(FinishJob(job, error))
 
     def _launch(self) -> None:
-        for run in self._runs.values():
-            if not self._free or (run.stage.is_barrier and len(run.queue) > self._free):
+        while self._free.count and self._runs:
+            for run in in_turn(list(self._runs.values()), self._policy):
+                if run.stage.is_barrier and run.waiting:
+                    if len(run.waiting) > self._free.count:
+                        return  # or smaller stages would take each slot as it comes free
+                    while run.waiting:
+                        self._launch_one(run, 0)
+                    break
+                if self._launch_one(run, self._policy.locality_wait):
+                    break
+            else:
                 return
-            while run.queue and self._free:
-                task = run.queue.popleft()
-                attempt = Attempt(next(self._attempt_ids), run.jobs[0], run.stage, task, run.failures[task])
-                run.running.add(attempt)
-                self._free -= 1
-                self._out.append(Launch(attempt))
+
+    def _launch_one(self, run: Round, locality_wait: float) -> bool:
+        if (choice := run.choose(self._free, self._now, locality_wait)) is None:
+            return False
+        task, executor = choice
+        attempt = Attempt(next(self._attempt_ids), run.jobs[0], run.stage, task, run.next_number(task), executor)
+        run.begin(attempt, self._now)
+        self._free.take(executor)
+        self._out.append(Launch(attempt))
+        return True

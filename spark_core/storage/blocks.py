@@ -10,7 +10,7 @@ from spark_core._kernels.runs import Runs
 from spark_core.columnar import Batch, Indices, Kind, Shape
 from spark_core.columnar.streams import filled, rows_that_fill_a_batch, with_fields
 
-from .frames import BlockLost, Frames
+from .frames import BlockLost, Frames, RemoteFile
 
 if TYPE_CHECKING:
     from .store import BlockStore
@@ -41,6 +41,19 @@ class Block:
         assert content is not None
         return content
 
+    @property
+    def frames(self) -> Frames | None:
+        return self._frames
+
+    @property
+    def node(self) -> str | None:
+        """On the driver of a cluster, the node that holds it."""
+        return self._frames.place.node if self._frames and isinstance(self._frames.place, RemoteFile) else None
+
+    @property
+    def is_lost(self) -> bool:
+        return bool(self._frames and isinstance(self._frames.place, RemoteFile) and self._frames.place.is_lost)
+
     def row_counts(self, low: int, high: int) -> list[int]:
         return self._content().row_counts(low, high)
 
@@ -68,12 +81,9 @@ class Block:
             yield from content.read(low, high, batch_rows, fields, skipped)
             return
         try:
-            batches = content.read(self.shape, low, high)
+            batches = content.read(self.shape, low, high, skipped)
             batches = batches if fields is None else (with_fields(own, fields) for own in batches)
-            for batch in filled(batches, batch_rows):
-                if skipped < len(batch):
-                    yield batch.slice(skipped, len(batch)) if skipped else batch
-                skipped = max(0, skipped - len(batch))
+            yield from filled(batches, batch_rows)
         except BlockLost as error:
             error.origin = self.origin
             raise
@@ -100,8 +110,10 @@ class Block:
         elif frames is None:
             assert self.store is not None
             frames = self.write(self.store.scratch.new_path("block"), compress=False)
-        part = Frames(frames.place, frames.between(low, high))
-        block = Block(self.shape, self.buckets, self.rows, self.nbytes, part)
+        return self.with_frames(Frames(frames.place, frames.between(low, high)))
+
+    def with_frames(self, frames: Frames) -> Block:
+        block = Block(self.shape, self.buckets, self.rows, self.nbytes, frames)
         block.origin = self.origin
         return block
 
@@ -139,6 +151,16 @@ class Segment(NamedTuple):
 
     def read(self, batch_rows: int) -> Iterator[Batch]:
         return self.block.read(self.low, self.high, batch_rows)
+
+    def only_buckets(self, low: int, high: int) -> Segment:
+        """For a reader of some of its buckets, counted from its first. A block on a node leaves the others out."""
+        return self._replace(block=self.block.handle(self.low + low, self.low + high)) if self.block.node else self
+
+    def only_rows(self, start: int, end: int) -> Segment:
+        frames = self.block.frames
+        if not (frames and self.block.node):
+            return self
+        return self._replace(block=self.block.with_frames(frames.only_rows(self.low, self.high, start, end)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Segment, (self.block.handle(self.low, self.high), self.low, self.high, self.tag)

@@ -5,7 +5,7 @@ import os
 import weakref
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import groupby
 from operator import attrgetter
@@ -43,6 +43,19 @@ class Frame(NamedTuple):
     is_compressed: bool
 
 
+class RemoteFile:
+    """A file on a node of the cluster, as the driver knows it."""
+
+    node: str
+
+    @property
+    def is_lost(self) -> bool:
+        raise NotImplementedError
+
+    def load(self, offset: int, size: int) -> bytes:
+        raise NotImplementedError
+
+
 def _write(file: BinaryIO, batches: Iterable[tuple[int, Batch]], compress: bool) -> list[Frame]:
     frames, offset, next_try = list[Frame](), 0, 0
     for bucket, batch in batches:
@@ -63,10 +76,27 @@ def _remove(path: str) -> None:
         os.remove(path)
 
 
-class Frames:
-    """`place` is a path, or the bytes themselves. The process that owns the file removes it with this object."""
+@contextmanager
+def scratch_file(path: str) -> Iterator[BinaryIO]:
+    """A new file, which is whole or is removed."""
+    try:
+        with open(path, "xb", buffering=1 << 18) as file:
+            yield file
+    except BaseException as error:
+        _remove(path)
+        if isinstance(error, OSError):
+            advice = "Raise `ulimit -n`" if error.errno == errno.EMFILE else "Set spark.local.dir to a disk with room"
+            raise JobFailed(f"The scratch file {path} could not be written: {error.strerror}. {advice}.") from None
+        raise
 
-    def __init__(self, place: str | bytes, frames: list[Frame]) -> None:
+
+class Frames:
+    """`place` is a file, or the bytes themselves. The process that owns the file removes it with this object.
+
+    A frame of size 0 stands for rows that its reader will skip, and that were left behind.
+    """
+
+    def __init__(self, place: str | bytes | RemoteFile, frames: list[Frame]) -> None:
         self.place, self.frames = place, frames
         self._removal: weakref.finalize[Any, Any] | None = None
 
@@ -79,19 +109,14 @@ class Frames:
     @classmethod
     def in_file(cls, path: str, batches: Iterable[tuple[int, Batch]], compress: bool) -> Self:
         # Nobody learns the path before the file is whole, so it needs no rename.
-        try:
-            with open(path, "xb", buffering=1 << 18) as file:
-                written = cls(path, _write(file, batches, compress))
-        except BaseException as error:
-            _remove(path)
-            if isinstance(error, OSError):
-                advice = (
-                    "Raise `ulimit -n`" if error.errno == errno.EMFILE else "Set spark.local.dir to a disk with room"
-                )
-                raise JobFailed(f"The scratch file {path} could not be written: {error.strerror}. {advice}.") from None
-            raise
+        with scratch_file(path) as file:
+            written = cls(path, _write(file, batches, compress))
         written.own()
         return written
+
+    def in_memory(self) -> "Frames":
+        start, end = (self.frames[0].offset, self.frames[-1].offset + self.frames[-1].size) if self.frames else (0, 0)
+        return Frames(self._load(start, end - start), [own._replace(offset=own.offset - start) for own in self.frames])
 
     def own(self) -> None:
         if isinstance(self.place, str) and self._removal is None:
@@ -119,8 +144,19 @@ class Frames:
     def filled_buckets(self) -> list[int]:
         return list(dict.fromkeys(frame.bucket for frame in self.frames))
 
-    def read(self, shape: Shape, low: int, high: int) -> Iterator[Batch]:
-        wanted = self.between(low, high)
+    def only_rows(self, low: int, high: int, start: int, end: int) -> "Frames":
+        """These buckets, for a reader of some of their rows."""
+        frames, before = [], 0
+        for frame in self.between(low, high):
+            frames.append(frame if max(start, before) < min(end, before + frame.rows) else frame._replace(size=0))
+            before += frame.rows
+        return Frames(self.place, frames)
+
+    def read(self, shape: Shape, low: int, high: int, skipped: int = 0) -> Iterator[Batch]:
+        wanted, first = self.between(low, high), 0
+        while first < len(wanted) and wanted[first].rows <= skipped:
+            skipped, first = skipped - wanted[first].rows, first + 1
+        wanted = [frame for frame in wanted[first:] if frame.size]
         for _, group in groupby(wanted, lambda frame: (frame.offset - wanted[0].offset) // _READ_BYTES):
             frames = list(group)
             start = frames[0].offset
@@ -133,11 +169,15 @@ class Frames:
                     import lz4.block
 
                     data = lz4.block.decompress(data)
-                yield from_frame(shape, data)
+                batch = from_frame(shape, data)
+                yield batch.slice(skipped, len(batch)) if skipped else batch
+                skipped = 0
 
     def _load(self, offset: int, size: int) -> bytes:
         if isinstance(self.place, bytes):
             return self.place[offset : offset + size]
+        if isinstance(self.place, RemoteFile):
+            return self.place.load(offset, size)
         try:
             with open(self.place, "rb", buffering=1 << 9) as file:
                 file.seek(offset)

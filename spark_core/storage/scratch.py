@@ -49,7 +49,8 @@ class Scratch:
 
     _names = count()
 
-    def __init__(self, parents: list[str]) -> None:
+    def __init__(self, parents: list[str], is_on_node: bool = False) -> None:
+        self.is_on_node = is_on_node
         name = f"spark-core-{os.getpid()}-{os.urandom(6).hex()}"
         self.folders = [os.path.join(parent, name) for parent in parents]
         for folder in self.folders:
@@ -61,6 +62,12 @@ class Scratch:
     def new_path(self, kind: str) -> str:
         number = next(self._names)
         return os.path.join(self.folders[number % len(self.folders)], f"{kind}-{os.getpid()}-{number}")
+
+    def outbox(self, attempt: int) -> str:
+        return os.path.join(self.folders[0], f"outbox-{attempt}")
+
+    def holds(self, path: str) -> bool:
+        return path.startswith(tuple(self.folders))
 
     def remove(self) -> None:
         for folder in self.folders:

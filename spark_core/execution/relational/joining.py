@@ -145,9 +145,12 @@ class BroadcastJoin(Step):
     _lock = threading.Lock()
 
     def __init__(self, joiner: Joiner, segments: list[Segment], rows: Batch | None = None) -> None:
-        self._joiner, self._segments, self.output = joiner, segments, joiner.output
-        self._held = None if rows is None else joiner.hold(rows)
+        self._joiner, self.output = joiner, joiner.output
         self.is_row_wise, self._is_whole = joiner.kind != "full", rows is not None
+        # On a cluster the rows travel with the step, so each node gets them once, whatever becomes of their blocks.
+        self._rows = rows if any(segment.block.node for segment in segments) else None
+        self._segments = segments if self._rows is None else []
+        self._held = joiner.hold(rows) if rows is not None and self._rows is None else None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_held": None}
@@ -156,7 +159,9 @@ class BroadcastJoin(Step):
         if not self._is_whole and self.is_row_wise and not fits(self._segments, scope):
             return self._joiner.in_turns(batches, self._segments, scope)
         with self._lock if self._is_whole else nullcontext():
-            held = self._held or self._joiner.hold(whole(self._segments, self._joiner.held_shape, scope.batch_rows))
+            held = self._held or self._joiner.hold(
+                self._rows or whole(self._segments, self._joiner.held_shape, scope.batch_rows)
+            )
             # The table of one skewed piece goes with its task, or a stage would pile them up.
             self._held = held if self._is_whole else None
         return self._joiner.stream(batches, held, scope)

@@ -26,7 +26,8 @@ class _Stage(Sink):
         self._folder, self._schema, self._sent = folder, schema, sent
 
     def consume(self, stream: Any, scope: Scope) -> Output:
-        with pa.ipc.new_stream(path := os.path.join(self._folder, os.urandom(8).hex()), self._sent) as file:
+        path = os.path.join(self._folder, os.urandom(8).hex())
+        with pa.ipc.new_stream(scope.output_path(path), self._sent) as file:
             for batch in stream:
                 file.write_table(to_arrow_table([batch], self._schema).cast(self._sent))
         return Output((path,))

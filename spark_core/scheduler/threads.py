@@ -1,0 +1,72 @@
+"""Runs tasks on this machine, with a thread for each slot."""
+
+from __future__ import annotations
+
+import threading
+from functools import partial
+from queue import SimpleQueue
+
+from spark_core.cluster.local import Completed, Executor, Slot
+from spark_core.errors import JobFailed
+from spark_core.settings import Settings, parse_master
+from spark_core.storage import Budget, Cancelled, Scratch
+
+from .events import ExecutorAdded, Resized
+from .policy import Policy, pools_of
+from .runner import GRACE_SECONDS, Accumulate, Flight, Listener, Runner
+
+
+class ThreadRunner(Runner):
+    def __init__(
+        self, master: str, settings: Settings, environment: dict[str, str], accumulate: Accumulate, listener: Listener
+    ) -> None:
+        slots, max_failures = parse_master(master)
+        policy = Policy(max_failures, pools_of(settings))
+        executor = Executor(settings, Budget(settings.memory, slots), Scratch(settings.local_dirs), environment)
+        super().__init__(executor, policy, accumulate, listener)
+        self._handle(Resized(slots))
+        self._handle(ExecutorAdded(0, "localhost", slots))
+        self._launches: SimpleQueue[Flight | None] = SimpleQueue()
+        self._threads = [
+            threading.Thread(target=self._serve, args=(slot,), name="spark-core slot", daemon=True)
+            for slot in executor.slots
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        super().stop()
+        for _ in self._threads:
+            self._launches.put(None)
+        for thread in self._threads:
+            thread.join(GRACE_SECONDS)
+
+    def _start(self, flight: Flight) -> None:
+        self._launches.put(flight)
+
+    def _serve(self, slot: Slot) -> None:
+        while flight := self._launches.get():
+            self._land(flight, self._fly(flight, slot))
+            del flight  # or this thread would keep the task's blocks alive while it is idle
+
+    def _fly(self, flight: Flight, slot: Slot) -> Completed | BaseException:
+        try:
+            with self._changed:
+                if flight.is_killed:
+                    raise Cancelled
+                flight.interrupt = slot.interrupt
+                slot.begin()
+            return slot.run(flight.task, flight.stage, partial(_answer, flight))
+        except BaseException as error:
+            return error
+
+
+def _answer(flight: Flight, topic: str, subject: str) -> object:
+    if topic == "locate":
+        return subject
+    assert flight.meeting is not None
+    answers: SimpleQueue[list[str] | JobFailed] = SimpleQueue()
+    flight.meeting.arrive(flight.attempt.task, subject, answers.put)
+    if isinstance(answer := answers.get(), JobFailed):
+        raise answer
+    return answer
