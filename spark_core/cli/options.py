@@ -8,18 +8,22 @@ import sys
 from typing import NamedTuple
 
 from spark_core.cli.properties import read_properties
-from spark_core.settings import FILE_LISTS, Settings
+from spark_core.settings import FILE_LISTS, Settings, is_cluster, parse_master
 from spark_core.sources.paths import local_path
 
 HELP = """\
 Usage: spark-core submit [options] app.py [arguments]
+       spark-core cluster {start,join,status,stop} [options]
 
 Runs a PySpark program on spark-core.
 
-  --master URL            local, local[N], local[*] (the default) or local[N,F]
+  --master URL            local, local[N], local[*] (the default), local[N,F], ray or ray://host:port
+  --deploy-mode MODE      client (the default) runs the driver here, and cluster as a Ray job
   --name NAME             the application's name
   --conf, -c KEY=VALUE    a setting; may be repeated
   --driver-memory SIZE    the memory budget, such as 4g; past it, jobs spill to disk
+  --num-executors N, --executor-cores N, --executor-memory SIZE, --total-executor-cores N
+                          the executors on a cluster
   --py-files A,B          .py, .zip and .egg files that the program imports
   --files A,B             files for SparkFiles.get
   --archives A,B#NAME     archives to unpack for SparkFiles.get
@@ -28,7 +32,7 @@ Runs a PySpark program on spark-core.
   --verbose, -v           print the settings
   --version, --help, -h
 
-spark-submit's flags that size or tune JVMs (--executor-memory, --num-executors...) are accepted and do nothing.
+spark-submit's flags that tune JVMs are accepted and do nothing.
 """
 
 _SHORT = {"-c": "--conf", "-v": "--verbose", "-h": "--help", "--usage-error": "--help"}
@@ -41,15 +45,15 @@ _KEYS = {
     "--py-files": "spark.submit.pyFiles",
     "--files": "spark.files",
     "--archives": "spark.archives",
+    "--executor-memory": "spark.executor.memory",
+    "--executor-cores": "spark.executor.cores",
+    "--total-executor-cores": "spark.cores.max",
+    "--num-executors": "spark.executor.instances",
     # The rest have no effect, but programs may read them back.
     "--driver-cores": "spark.driver.cores",
     "--driver-java-options": "spark.driver.extraJavaOptions",
     "--driver-library-path": "spark.driver.extraLibraryPath",
     "--driver-class-path": "spark.driver.extraClassPath",
-    "--executor-memory": "spark.executor.memory",
-    "--executor-cores": "spark.executor.cores",
-    "--total-executor-cores": "spark.cores.max",
-    "--num-executors": "spark.executor.instances",
     "--exclude-packages": "spark.jars.excludes",
     "--repositories": "spark.jars.repositories",
     "--principal": "spark.kerberos.principal",
@@ -63,8 +67,8 @@ _REFUSED = {
     "--packages": _NO_JVM,
     "--remote": "spark-core does not have Spark Connect",
     "--proxy-user": "the program runs as the user who starts it",
-    "--kill": "there is no Spark cluster to ask",
-    "--status": "there is no Spark cluster to ask",
+    "--kill": "use `ray job stop`",
+    "--status": "use `ray job status`",
 }
 
 
@@ -122,8 +126,13 @@ def submitted_settings(arguments: Arguments) -> dict[str, str]:
             else:
                 print(f"spark-core: ignoring {key}, because settings start with 'spark.'", file=sys.stderr)
     settings |= {_KEYS[flag]: value for flag, value in flags.items() if flag in _KEYS}
-    if (mode := settings["spark.submit.deployMode"]) != "client":
-        raise UsageError(f"--deploy-mode {mode} is not supported: the program runs in this process, as in client mode")
+    if (mode := settings["spark.submit.deployMode"]) not in ("client", "cluster"):
+        raise UsageError(f"--deploy-mode is client or cluster, not {mode}")
+    if mode == "cluster" and not is_cluster(master := settings["spark.master"]):
+        parse_master(master)
+        raise UsageError(f"--deploy-mode cluster is not supported with the master {master}: use ray or ray://host:port")
+    if mode == "cluster" and "--supervise" in flags:
+        raise UsageError("--supervise is not supported: a driver that fails is not started again")
     for key in settings.keys() & FILE_LISTS:
         entries = filter(None, map(str.strip, settings[key].split(",")))
         settings[key] = ",".join(path for entry in entries for path in _resolve(entry, key))

@@ -1,1 +1,1 @@
-"""Where tasks run: on the driver's threads, or in worker processes."""
+"""Where tasks run: on the driver's threads, in worker processes, or on the nodes of a Ray cluster."""
