@@ -230,6 +230,7 @@ class WithColumns(Query):
 
     child: Query
     columns: tuple[Alias, ...]
+    only_replaces: bool = False
 
 
 class Drop(Query):

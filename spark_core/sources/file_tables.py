@@ -28,7 +28,14 @@ class Split(NamedTuple):
     end: int
 
 
-_ABOUT_A_FILE = {"file_path": STRING, "file_name": STRING, "file_size": LONG, "file_modification_time": TIMESTAMP}
+_ABOUT_A_FILE = {
+    "file_path": STRING,
+    "file_name": STRING,
+    "file_size": LONG,
+    "file_block_start": LONG,
+    "file_block_length": LONG,
+    "file_modification_time": TIMESTAMP,
+}
 METADATA = StructField("_metadata", StructType([StructField(*own, False) for own in _ABOUT_A_FILE.items()]), False)
 
 
@@ -46,7 +53,14 @@ class FileKeys(dict[int, Batch]):
         from urllib.parse import quote
 
         rows = [
-            (uri := quote(shown(own.path), safe="/=+,@:"), uri.rpartition("/")[2], own.size, own.changed_millis * 1000)
+            (
+                uri := quote(shown(own.path), safe="/=+,@:"),
+                uri.rpartition("/")[2],
+                own.size,
+                0,
+                own.size,
+                own.changed_millis * 1000,
+            )
             for own in self._files
         ]
         return self.setdefault(column, pack_stored(rows, METADATA.dataType).present())

@@ -36,6 +36,9 @@ _REFUSALS = {
 
 _COMPARISONS = frozenset(("=", "==", "!=", "<>", "<=>", "<", "<=", ">", ">=", "in", "between"))
 
+# The field of `_metadata` that each gives.
+_ABOUT_THE_FILE = {"input_file_name": 0, "input_file_block_start": 3, "input_file_block_length": 4}
+
 
 def place_of(expression: s.Expression) -> Place:
     while isinstance(expression, s.Alias | s.Order):
@@ -226,8 +229,8 @@ def bind(call: s.Call, function: Function, scope: Scope) -> Term:
 def _call(call: s.Call, scope: Scope) -> Term:
     if call.name == "identifier" and len(call.arguments) == 1:
         return resolve(s.Name(identifier(call.arguments[0], scope), call.place), scope)
-    if call.name == "input_file_name" and not call.arguments:
-        return _file_name(call, scope)
+    if call.name in _ABOUT_THE_FILE and not call.arguments:
+        return _about_the_file(call, scope)
     function = function_for(call, scope)
     if not function.is_aggregate:
         return bind(call, function, scope)
@@ -245,21 +248,23 @@ def _call(call: s.Call, scope: Scope) -> Term:
     return term
 
 
-def _file_name(call: s.Call, scope: Scope) -> Term:
-    """Empty where rows come from no file, or have been regrouped."""
+def _about_the_file(call: s.Call, scope: Scope) -> Term:
+    """Empty, or -1, where rows come from no file, or have been regrouped."""
     plan = scope.levels[0].plan if scope.levels else p.OneRow()
     while isinstance(plan, p.Unary) and not plan.hides_child:
         plan = plan.child
     if isinstance(plan, p.Scan) and plan.table.hidden:
-        path = field_of(list(plan.columns)[-1], 0)
+        value = field_of(list(plan.columns)[-1], _ABOUT_THE_FILE[call.name])
+        if value.type is t.LONG:
+            return value
         return Call(call.name, (), scope.analysis.settings).to(
-            "replace", path, Literal("file:/", t.STRING), Literal("file:///", t.STRING)
+            "replace", value, Literal("file:/", t.STRING), Literal("file:///", t.STRING)
         )
     if isinstance(plan, p.Join | p.Union) and any(
         isinstance(own, p.Scan) and own.table.files() for own in p.nodes_of(plan)
     ):
-        raise PySparkNotImplementedError(at(call.place, "Select input_file_name() before the join or the union."))
-    return Literal("", t.STRING)
+        raise PySparkNotImplementedError(at(call.place, f"Select {call.name}() before the join or the union."))
+    return Literal(-1, t.LONG) if _ABOUT_THE_FILE[call.name] else Literal("", t.STRING)
 
 
 def identifier(text: s.Expression, scope: Scope) -> tuple[str, ...]:

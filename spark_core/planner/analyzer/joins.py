@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .. import plans as p
 from .. import syntax as s
+from ..functions.collating import collations_in, comparable
 from ..functions.logic import conjunction
 from ..functions.registry import Call
 from ..logic import conjuncts
@@ -63,6 +64,12 @@ def _using(names: tuple[str, ...], side: Relation, which: str, query: s.Join, an
     return columns
 
 
+def _same(call: Call, left: Term, right: Term) -> Term:
+    """Strings of two collations are refused."""
+    is_alike = collations_in(left.type) == collations_in(right.type)
+    return call.to("=", *map(comparable, (left, right))) if is_alike else call.to("=", left, right)
+
+
 def _joined(left: p.Plan, right: p.Plan, kind: str, condition: Term, arguments: dict[Attribute, Term] | None) -> p.Plan:
     if condition.traits & SUBQUERY and kind == "inner":
         return filter_by(p.Join(left, right, kind, (), arguments), condition)
@@ -111,7 +118,7 @@ def join(query: s.Join, analysis: Analysis) -> Relation:
         _using(using or (), left, "left", query, analysis),
         _using(using or (), right, "right", query, analysis),
     )
-    condition = conjunction([call.to("=", a.attribute, b.attribute) for a, b in zip(lefts, rights, strict=True)])
+    condition = conjunction([_same(call, a.attribute, b.attribute) for a, b in zip(lefts, rights, strict=True)])
     if query.condition:
         scope = scope_of(both, analysis)
         written = _tell_sides_apart(query.condition, scope) if twins else query.condition

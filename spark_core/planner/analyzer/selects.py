@@ -16,7 +16,7 @@ from .context import Analysis, analyzes, mistake
 from .expressions import condition_of, identifier, place_of, refuse, resolve, resolve_column
 from .grouping import Grouper
 from .names import column_name
-from .scopes import Output, Relation, Scope, new_output, quoted, scope_of
+from .scopes import Output, Relation, Scope, new_output, quoted, scope_of, unresolved
 from .stars import expand_all
 from .subqueries import attach_subqueries, filter_by, never_unknown
 from .time_windows import with_time_window
@@ -172,6 +172,8 @@ def with_columns(query: s.WithColumns, analysis: Analysis) -> Relation:
         for name, output in new.items()
         if all(fold(c.name) != name for c in source.by_name.get(name.lower(), ()))
     ]
+    if added and query.only_replaces:
+        raise unresolved([added[0].name], source.columns, None)
     kept = source.columns if len(added) == len(new) else [new.get(fold(c.name), c) for c in source.columns]
     return Relation(plan, (*kept, *added), (source,), source.hidden, source, None, defined)
 

@@ -47,7 +47,10 @@ FAMILIES = (
     "documents.xpaths",
     "documents.xml_records",
     "summaries.sketches",
+    "summaries.frequent_items",
+    "documents.avro_records",
     "collations",
+    "listings",
     "spatial",
     "missing",
 )

@@ -7,7 +7,6 @@ from spark_core.datatypes import DataType
 from spark_core.expressions.tree import Expression
 
 from ..terms import Apply, Operation, Term
-from .failing import not_built
 from .kinds import parts_of
 from .leaves import with_leaf_types, with_leaves
 
@@ -32,10 +31,15 @@ def _key(value: Expression, kind: DataType) -> Expression:
 
     if not isinstance(kind, t.StringType) or kind is t.STRING:
         return value
-    if not kind.collation.startswith("UTF8_"):
-        raise not_built(f"comparisons under the collation {kind.collation}")
     if kind.collation.endswith("_RTRIM"):
         value = TRIM(value, text(" "), constants=(_RIGHT,))
+    if not kind.collation.startswith("UTF8_"):
+        from spark_core.expressions.sql.callbacks import by_row
+
+        from .icu_collations import collator, sort_key
+
+        collator(kind.collation)
+        return by_row(sort_key, value.shape, value, given=(kind.collation,))
     if "LCASE" in kind.collation:
         value = STR_REPLACE(STR_CASES["lower"](value), text("ς"), text("σ"), n.whole(-1))
     return value

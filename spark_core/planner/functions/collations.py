@@ -12,8 +12,9 @@ from .collating import collations_in, comparable, with_collation
 from .declaring import composed
 from .failing import not_built
 from .registry import Call, Function
+from .strings.caseless import SEARCHING, bind_caseless
 
-_NAME = r"(UTF8_(BINARY|LCASE)|(UNICODE|[A-Z]{2}(_[A-Z]{4})?(_[A-Z]{3})?)(_C[IS]|_A[IS]){0,2})(_RTRIM)?"
+_NAME = r"(UTF8_(BINARY|LCASE)|(UNICODE|[A-Z]{2,3}(_[A-Z]{4})?(_[A-Z]{3})?)(_C[IS]|_A[IS]){0,2})(_RTRIM)?"
 # These compare their strings' keys.
 _COMPARING = "= != < <= > >= <=> equal_null in between"
 _MATCHING = "contains startswith endswith like ilike"
@@ -49,7 +50,7 @@ def _collate(call: Call, value: Term, _: Term) -> Term:
     if not re.fullmatch(_NAME, name):
         raise call.error(f"There is no collation {name}. One such is UTF8_LCASE.", "COLLATION_INVALID_NAME")
     if not name.startswith(("UTF8", "UNICODE")):
-        name = re.sub(r"^(..)(_[A-Z]{4}(?![A-Z]))?", lambda own: own[1].lower() + (own[2] or "").title(), name)
+        name = re.sub(r"^([A-Z]+)(_[A-Z]{4}(?![A-Z]))?", lambda own: own[1].lower() + (own[2] or "").title(), name)
     value = value if isinstance(value.type, t.StringType) else expect(call, 0, t.STRING)
     return Apply(_COLLATE, (value,), t.StringType(re.sub("_[CA]S", "", name)), options="explicit")
 
@@ -80,12 +81,15 @@ def bind_collated(function: Function, call: Call) -> Term:
         return function.bind(call)
     shared = _shared(call)
     arguments = call.arguments = [_relabelled(own, shared) for own in call.arguments]
-    is_matched = name in f" {_MATCHING} " and not shared.collation.endswith("_RTRIM") and len(arguments) == 2
+    is_matched = name in f" {_MATCHING} " and shared.collation in ("UTF8_BINARY", "UTF8_LCASE") and len(arguments) == 2
     if is_matched or name in f" {_COMPARING} ":
         call.arguments = list(map(comparable, arguments))
     elif name in f" {_BLIND} " or (call.name in ("trim", "ltrim", "rtrim") and len(arguments) == 1):
         call.arguments = [_relabelled(own, t.STRING) for own in arguments]
         return _relabelled(function.bind(call), shared)
+    elif call.name in SEARCHING and shared.collation == "UTF8_LCASE":
+        call.arguments = [_relabelled(own, t.STRING) for own in arguments]
+        return _relabelled(bind_caseless(function, call), shared)
     elif shared is not t.STRING and name not in f" {_GENERIC} ":
         raise not_built(f"`{call.name}` for strings of the collation {shared.collation}", call.place)
     return function.bind(call)

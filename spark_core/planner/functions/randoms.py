@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from itertools import islice
 
 from spark_core import datatypes as t
 from spark_core._kernels.draws import Poisson, Twister, XorShift, progression
-from spark_core.columnar import Batch, Shape, pack, unpack
+from spark_core.columnar import Batch, Shape, list_of, pack, unpack, widen
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.places import at
 from spark_core.execution.columns import ColumnMaker
@@ -16,9 +17,11 @@ from spark_core.expressions import compile_value
 from spark_core.expressions.sql.numbers import whole, wrap_number
 from spark_core.expressions.tree import FLOAT, INT, STR, Input, Struct
 
-from ..terms import Apply, Operation, Term
+from ..terms import SEPARATE, Apply, Attribute, Lambda, Operation, Term, rewrite
+from .aggregation import Gathered
 from .casts import cast
 from .coercion import common_type, constant_value, expect, fixed, unexpected
+from .collections.lists import item_of
 from .declaring import composed
 from .hashes import HASH
 from .logic import COALESCE
@@ -48,6 +51,22 @@ class _Draws(ColumnMaker):
     def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
         generator = XorShift(_scrambled(self.seed + partition))
         return lambda batch: generator.draw(len(batch), self.is_normal)
+
+
+class _DrawLists(_Draws):
+    """So many draws for each row."""
+
+    shape = list_of(FLOAT)
+
+    def open(self, scope: Scope, partition: int) -> Callable[[Batch], Batch]:
+        generator = XorShift(_scrambled(self.seed + partition))
+
+        def draw(batch: Batch) -> Batch:
+            counts = [max(count or 0, 0) for count in unpack(batch.field(0))]
+            draws = iter(unpack(generator.draw(sum(counts), self.is_normal)))
+            return widen(pack([list(islice(draws, count)) for count in counts]), self.shape)
+
+        return draw
 
 
 class _Copies(ColumnMaker):
@@ -129,7 +148,29 @@ _UUID = _separate("uuid", lambda term: _Uuids(term.options))
 _SHUFFLE = Operation("shuffle", lambda term, shape: _Shuffles(term.options, shape), deterministic=False, separate=True)
 _RANDSTR = _separate("randstr", lambda term: _Texts(*term.options))
 _ROW_ID = _separate("monotonically_increasing_id", lambda _: _Positions(True))
+_DRAW_LISTS = _separate("rand", lambda term: _DrawLists(*term.options))
+_DRAW_AT = Operation("draw_at", lambda _, draws, position: item_of(draws, position))
 _PARTITION_ID = _separate("spark_partition_id", lambda _: _Positions(False))
+
+
+def has_only_draws(made: Lambda) -> bool:
+    separate = [own for own in made.walk() if type(own) is Apply and own.operation.traits & SEPARATE]
+    return all(own.operation in (RAND, _RANDN) for own in separate)
+
+
+def drawing_for_items(made: Lambda, count: Term) -> Lambda:
+    """A lambda of an item and its position, whose random numbers are drawn for all of a row's items beforehand."""
+    item, position, *_ = *made.variables, Attribute("position", t.INTEGER, False)
+
+    def drawn(term: Term) -> Term | None:
+        if type(term) is not Apply or term.operation not in (RAND, _RANDN):
+            return None
+        draws = Apply(
+            _DRAW_LISTS, (count,), Gathered(FLOAT), nullable=False, options=(term.options, term.operation is _RANDN)
+        )
+        return Apply(_DRAW_AT, (draws, position), t.DOUBLE)
+
+    return Lambda((item, position), rewrite(made.children[0], drawn))
 
 
 def _seed(call: Call, position: int = 0) -> int:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from itertools import product
 
-from spark_core.errors import PySparkNotImplementedError
-from spark_core.errors.places import at
 from spark_core.lexer import NUMBER
 
 from .. import syntax as s
 from ..grouping_sets import cube, rollup
 from .expressions import CLAUSES, ExpressionParser
+from .pipes import closed, piped
 
 _JOIN_WORDS = ("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL")
 _NO_TABLE_ALIAS = CLAUSES | {*_JOIN_WORDS, "ON", "USING", "TABLESAMPLE", "WHEN", "SET"}
@@ -24,7 +23,11 @@ _SET_OPERATORS = {"UNION": "union", "EXCEPT": "except", "MINUS": "except", "INTE
 class QueryParser(ExpressionParser):
     def query(self) -> s.Query:
         if not self.accept("WITH"):
-            return self._ordered(self._set_operation(("UNION", "EXCEPT", "MINUS")))
+            has_tables, query = self.word in ("FROM", "TABLE", "VALUES"), self.ordered(self.combined())
+            query = query if self.word != "|>" or (has_tables and type(query) is not s.Select) else closed(query)
+            while self.accept("|>"):
+                query = piped(self, query)
+            return query
         is_recursive, definitions = self.definitions()
         return s.With(definitions, self.query(), is_recursive)
 
@@ -47,7 +50,7 @@ class QueryParser(ExpressionParser):
         self.expect(")")
         return query
 
-    def _ordered(self, query: s.Query) -> s.Query:
+    def ordered(self, query: s.Query) -> s.Query:
         if self.accept("ORDER", "BY"):
             query = s.Sort(query, self.orders())
         if self.accept("CLUSTER", "BY"):
@@ -59,15 +62,18 @@ class QueryParser(ExpressionParser):
             query = s.Sort(query, self.orders(), False)
         count = self.expression() if self.accept("LIMIT") and not self.accept("ALL") else None
         offset = self.expression() if self.accept("OFFSET") else None
-        if self.word == "|>":
-            raise PySparkNotImplementedError(at(self.place(self.position), "SQL's pipe syntax is not built."))
         return s.Limit(query, count, offset) if count or offset else query
 
-    def _set_operation(self, operators: tuple[str, ...]) -> s.Query:
-        def operand() -> s.Query:
-            return self._primary_query() if "INTERSECT" in operators else self._set_operation(("INTERSECT",))
+    def combined(self, first: s.Query | None = None) -> s.Query:
+        return self._set_operation(("UNION", "EXCEPT", "MINUS"), first)
 
-        query = operand()
+    def _set_operation(self, operators: tuple[str, ...], first: s.Query | None = None) -> s.Query:
+        def operand(given: s.Query | None = None) -> s.Query:
+            if "INTERSECT" in operators:
+                return given or self._primary_query()
+            return self._set_operation(("INTERSECT",), given)
+
+        query = operand(first)
         while word := self.accept_any(operators):
             place = self.place(self.position - 1)
             keeps_duplicates = self.accept_any(("ALL", "DISTINCT")) == "ALL"
@@ -84,8 +90,8 @@ class QueryParser(ExpressionParser):
             return self._aliased(self._values())
         if self.accept("FROM"):
             source = self._sources()
-            return self._select(source) if self.word == "SELECT" else source
-        return self._select(None) if self.word == "SELECT" else self.fail("a query")
+            return self.select(source) if self.word == "SELECT" else source
+        return self.select(None) if self.word == "SELECT" else self.fail("a query")
 
     def _values(self) -> s.Values:
         first = self.position
@@ -95,7 +101,7 @@ class QueryParser(ExpressionParser):
         ]
         return s.Values(tuple(rows), self.place(first))
 
-    def _select(self, source: s.Query | None) -> s.Query:
+    def select(self, source: s.Query | None) -> s.Query:
         self.expect("SELECT")
         hints = []
         while self.accept("/*+"):
@@ -171,11 +177,11 @@ class QueryParser(ExpressionParser):
         return s.Grouping(tuple(keys), tuple(sum(parts, ()) for parts in product(*factors)))
 
     def _sources(self) -> s.Query:
-        query = self._joined()
+        query = self.joined()
         while self.accept(","):
             is_lateral = self.accept("LATERAL")
             # A join after a comma takes all that is before it as its left side.
-            query = self._joined(s.Join(query, self.table(), "inner", is_lateral=is_lateral))
+            query = self.joined(s.Join(query, self.table(), "inner", is_lateral=is_lateral))
         return self._lateral_views(query)
 
     def _lateral_views(self, query: s.Query | None) -> s.Query:
@@ -189,7 +195,7 @@ class QueryParser(ExpressionParser):
             query = s.LateralView(query, generator, name, columns, is_outer)
         return query
 
-    def _joined(self, query: s.Query | None = None) -> s.Query:
+    def joined(self, query: s.Query | None = None) -> s.Query:
         query = query or self.table()
         while True:
             if self.accept("PIVOT"):
@@ -225,15 +231,15 @@ class QueryParser(ExpressionParser):
             query = s.TableCall(self._table_call())
         else:
             query = self._table_name(first)
-        return self._aliased(self._sample(query) if self.accept("TABLESAMPLE") else query)
+        return self._aliased(self.sample(query) if self.accept("TABLESAMPLE") else query)
 
     def _bracketed_table(self) -> s.Query:
         first = self.position
         self.take()
-        query = None if self.at_query() else self._joined()
+        query = None if self.at_query() else self.joined()
         if query is None or self.word != ")":  # then what looked like a table was the first part of a query
             self.move_to(first + 1)
-            query = s.Aliased(self.query(), "__auto_generated_subquery_name")
+            query = closed(self.query())
         self.expect(")")
         return query
 
@@ -266,7 +272,7 @@ class QueryParser(ExpressionParser):
         name = self.name()
         return s.Aliased(query, name, self.bracketed(self.name) if self.word == "(" else None, self.place(first))
 
-    def _sample(self, query: s.Query) -> s.Query:
+    def sample(self, query: s.Query) -> s.Query:
         self.expect("(")
         if self.accept("BUCKET"):
             part = self.integer()

@@ -335,6 +335,24 @@ def _set_variables(parser: QueryParser) -> Statement:
     return SetVariables(names, parser.query())
 
 
+class Execute(Statement):
+    text: s.Expression
+    targets: tuple[Named, ...]
+    arguments: tuple[s.Expression, ...]
+
+
+@statement("EXECUTE IMMEDIATE")
+def _execute(parser: QueryParser) -> Statement:
+    text = parser.expression()
+    targets = tuple(parser.separated(lambda: read_name(parser))) if parser.accept("INTO") else ()
+    if not parser.accept("USING"):
+        return Execute(text, targets, ())
+    is_bracketed = parser.word == "(" and not parser.at_query(1)
+    return Execute(
+        text, targets, tuple((parser.bracketed if is_bracketed else parser.separated)(parser.named_expression))
+    )
+
+
 class DropNamed(Statement):
     what: str  # "variable" or "function"
     name: Named

@@ -96,3 +96,21 @@ def _set_variables(statement: st.SetVariables, command: Command) -> None:
         raise mistake(statement.names[0].place, message, "ASSIGNMENT_ARITY_MISMATCH")
     variables = command.names.variables
     variables.update(zip(keys, _values(rows, [variables[key].type for key in keys]), strict=True))
+
+
+@runs(st.Execute)
+def _execute(statement: st.Execute, command: Command) -> DataFrame | None:
+    given = command.frame(s.Select(None, (statement.text, *statement.arguments)))
+    text, *values = _values(given, [own.dataType for own in given.schema])
+    if text.value is None or not isinstance(text.type, t.StringType):
+        problem = "NULL_QUERY_STRING" if text.value is None else "INVALID_EXPR_TYPE_FOR_QUERY"
+        raise mistake(None, "EXECUTE IMMEDIATE takes a string that is not null.", f"{problem}_EXECUTE_IMMEDIATE")
+    parameters: dict[str | int, s.Expression] = {}
+    for position, (name, value) in enumerate(zip(given.columns[1:], values, strict=True)):
+        parameters[position] = parameters[name] = s.Value(value.value, value.type)
+    inner, parsed = Command(command.session, parameters), st.parse_statement(text.value)
+    if not statement.targets:
+        return inner.frame(parsed) if isinstance(parsed, s.Query) else inner.run(parsed)
+    if not isinstance(parsed, s.Query):
+        raise mistake(statement.targets[0].place, "INTO needs a query.", "INVALID_STATEMENT_FOR_EXECUTE_INTO")
+    return inner.run(st.SetVariables(statement.targets, parsed))

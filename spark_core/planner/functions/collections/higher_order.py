@@ -68,7 +68,11 @@ def _bound(call: Call, *parameters: tuple[DataType, bool], least: int | None = N
         raise call.error(words, "INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH")
     made = pending.bind(*parameters)
     if made.traits & SEPARATE:
-        raise not_built("random numbers or users' functions inside a lambda", call.place)
+        from ..randoms import drawing_for_items, has_only_draws
+
+        if call.name not in ("transform", "filter") or not has_only_draws(made):
+            raise not_built(f"this random value or user's function inside the lambda of `{call.name}`", call.place)
+        return drawing_for_items(made, call.to("size", call.arguments[0]))
     return made
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from spark_core import datatypes as t
 from spark_core.errors import SparkRuntimeException
-from spark_core.errors.places import at
+from spark_core.errors.places import Place, at
 from spark_core.expressions.builders import field, relabel
 from spark_core.expressions.functions import LIST_GROUP, LIST_LENGTH, LIST_TALLY, STR_JOIN
 from spark_core.expressions.python import LIST_ASCENDING, LIST_LOWEST, LIST_SLICE
@@ -106,17 +106,25 @@ def _mode(call: Call, *arguments: Term) -> Term:
     return Apply(_MODE, (gathered(key.term),), key.term.type, nullable=True, options=key.ascending)
 
 
+def check_top_count(count: int, tracked: int, place: Place = None) -> None:
+    if count < 1:
+        raise SparkRuntimeException(at(place, "A number of items must be above 0."), "APPROX_TOP_K_NON_POSITIVE_ARG")
+    if tracked < count:
+        words = "At least k items must be tracked."
+        raise SparkRuntimeException(at(place, words), "APPROX_TOP_K_MAX_ITEMS_TRACKED_LESS_THAN_K")
+
+
+def commonest(value: Term, count: int) -> Term:
+    pair = t.StructType([t.StructField("item", value.type), t.StructField("count", t.LONG, False)])
+    return Apply(_COMMONEST, (gathered(boxed(value)),), t.ArrayType(pair, False), options=(count, value.type))
+
+
 @aggregate("approx_top_k", 1, 3, titled(None, "5", "10000", first=1))
 def _commonest(call: Call, value: Term, *limits: Term) -> Term:
     given = [fixed(call, position + 1, t.INTEGER).value or 0 for position in range(len(limits))]
     count, tracked = given + [5, 10000][len(given) :]
-    if count < 1:
-        raise SparkRuntimeException(at(call.place, "k must be above 0."), "APPROX_TOP_K_NON_POSITIVE_ARG")
-    if tracked < count:
-        words = "At least k items must be tracked."
-        raise SparkRuntimeException(at(call.place, words), "APPROX_TOP_K_MAX_ITEMS_TRACKED_LESS_THAN_K")
-    pair = t.StructType([t.StructField("item", value.type), t.StructField("count", t.LONG, False)])
-    return Apply(_COMMONEST, (gathered(boxed(value)),), t.ArrayType(pair, False), options=(count, value.type))
+    check_top_count(count, tracked, call.place)
+    return commonest(value, count)
 
 
 @aggregate("listagg string_agg", 1, 2, titled(None, "NULL", first=1))
