@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NoReturn, Self
+from weakref import WeakSet
 
 from spark_core import accumulators
 from spark_core.broadcast import Broadcast
@@ -114,6 +115,7 @@ class SparkContext(Reading):
         self.pythonExec = sys.executable
         self.environment = {key.removeprefix(_ENVIRONMENT): pairs[key] for key in pairs if key.startswith(_ENVIRONMENT)}
         self._settings = Settings(pairs)
+        self._session_settings: WeakSet[Any] = WeakSet()
         self._tracker = StatusTracker()
         hooks = accumulators.merge_updates, self._tracker._hear
         self._runner: Runner
@@ -225,10 +227,16 @@ class SparkContext(Reading):
     @property
     def _jvm(self) -> NoReturn:
         raise PySparkNotImplementedError(
-            "_jvm and _jsc reach into Spark's JVM, and spark-core has none. Give Hadoop's settings as spark.hadoop.KEY."
+            "_jvm reaches into Spark's JVM, and spark-core has none. Give Hadoop's settings as spark.hadoop.KEY."
         )
 
-    _jsc = _gateway = _jvm
+    _gateway = _jvm
+
+    @property
+    def _jsc(self) -> Any:
+        from .hadoop_settings import HadoopSettings
+
+        return HadoopSettings(self)
 
     def getConf(self) -> SparkConf:
         """A copy of the settings."""

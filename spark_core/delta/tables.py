@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from spark_core import datatypes as t
-from spark_core.errors import AnalysisException
+from spark_core.errors import AnalysisException, PySparkNotImplementedError
 from spark_core.errors.places import caller
 from spark_core.planner import syntax as s
 from spark_core.planner.parser import parse_expression
 from spark_core.planner.parser.changes import MATCHED, NOT_MATCHED, NOT_MATCHED_BY_SOURCE, Assignments, Clause
 from spark_core.planner.parser.tables import Transform
+from spark_core.sources.places import is_remote
 from spark_core.sql.checks import check_type, listed, not_built
 from spark_core.sql.column import Column, value_of
 from spark_core.sql.dataframe import DataFrame
@@ -62,7 +63,9 @@ class DeltaTable:
         return store
 
     @classmethod
-    def forPath(cls, sparkSession: SparkSession, path: str, hadoopConf: Mapping[str, str] | None = None) -> Self:  # noqa: ARG003
+    def forPath(cls, sparkSession: SparkSession, path: str, hadoopConf: Mapping[str, str] | None = None) -> Self:
+        if hadoopConf and is_remote(str(path)):
+            raise PySparkNotImplementedError("forPath takes no hadoopConf here. Put those keys in spark.conf.")
         return cls(sparkSession, ("delta", str(path)))
 
     @classmethod

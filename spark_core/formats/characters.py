@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from spark_core._kernels.lines import Text
 from spark_core.columnar import Batch, pack
 from spark_core.columnar.streams import slices_of
-from spark_core.errors import IllegalArgumentException, SparkRuntimeException
+from spark_core.errors import AnalysisException, IllegalArgumentException, SparkRuntimeException
 from spark_core.execution.pipeline import Scope
 from spark_core.planner.functions.records.options import Options
 from spark_core.sources.codecs import is_compressed, open_input
@@ -95,6 +95,12 @@ class Characters:
         return unreadable(
             self.place(path, offset), "these bytes are not UTF-8. Set the option encoding, as in encoding='cp1252'."
         )
+
+
+def refuse_fence(first: str, path: str) -> None:
+    if first.startswith("```"):
+        message = f"{path} starts with Markdown's {first[:20].strip()}. Remove that line and the one that closes it."
+        raise AnalysisException(message, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION")
 
 
 def stretches(

@@ -25,7 +25,7 @@ from spark_core.sources.listing import TableFile
 from spark_core.sources.text import next_line
 from spark_core.sqlsettings import SqlSettings
 
-from .characters import Characters, stretches, unreadable
+from .characters import Characters, refuse_fence, stretches, unreadable
 from .encoders import Encoder, LineEncoder
 from .malformed import Conversion, check_corrupt_column
 from .records import Reader, RecordTable
@@ -205,6 +205,7 @@ class CsvTable(RecordTable):
             raise AnalysisException(f"{file.path} starts with Excel's sep= line. {advice}", "MALFORMED_CSV_RECORD")
         if any(first[1:]) or options.has("mode"):
             return
+        refuse_fence(first[0] or "", file.path)
         for other in (
             _OTHER_SEPARATORS
             if len(first) == 1 and self._heads.has_header and not options.has("sep", "delimiter")

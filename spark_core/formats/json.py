@@ -21,7 +21,7 @@ from spark_core.planner.functions.records.options import Options
 from spark_core.sources.listing import TableFile
 from spark_core.sqlsettings import SqlSettings
 
-from .characters import Lines
+from .characters import Lines, refuse_fence, unreadable
 from .encoders import Encoder, LineEncoder
 from .malformed import Conversion, check_corrupt_column
 from .records import Reader, RecordTable
@@ -29,6 +29,10 @@ from .records import Reader, RecordTable
 _PEEKED_BYTES = 4096
 # A file no larger than this is not worth opening twice to learn whether it may be split.
 _SMALL_FILE = 1 << 20
+_NO_RECORD = (
+    "no record is a JSON object. Look for a comma before a closing bracket, or for comments, which need the options "
+    "allowComments and multiLine. Set mode to PERMISSIVE to get the records' text."
+)
 
 
 class _Records(Lines):
@@ -95,6 +99,12 @@ class JsonTable(RecordTable):
         self._records = _Records(self._options)
         super().__init__(paths, options, schema, settings)
         check_corrupt_column(self.schema, self._options)
+        is_expected = self._options.has("mode", "columnNameOfCorruptRecord")
+        stored = [name for at, name in enumerate(self.schema.names) if at not in self.keys]
+        self._has_no_record = schema is None and not is_expected and stored == [self._options.corrupt_name]
+        if self.listed and not (is_expected or self.ignores_corrupt or self.ignores_missing):
+            with self._records.characters.open(path := self.listed[0].path) as opened:
+                refuse_fence(opened.readline(20).decode(errors="replace"), path)
 
     def can_split(self, file: TableFile) -> bool:
         return (
@@ -109,6 +119,8 @@ class JsonTable(RecordTable):
         )
 
     def reader(self, columns: Sequence[int]) -> Reader:
+        if self._has_no_record and columns:
+            raise unreadable(self.listed[0].path, _NO_RECORD)
         return _Rows(self._options, t.StructType([self.schema.fields[own] for own in columns]), self.listed)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -39,9 +39,26 @@ def _opened(path: str) -> Any:
         raise CorruptFile(f"{path} is not an ORC file, or is damaged: {error}", "FAILED_READ_FILE.NO_HINT") from None
 
 
-def _as_meant(arrow: Any) -> Any:
-    """Spark stores a timestamp with no zone as a number, and says so beside it."""
-    return pa.schema([own.with_type(pa.timestamp("us")) if own.metadata == _NO_ZONE else own for own in arrow])
+def _with_leaves(field: Any, change: Callable[[Any], Any]) -> Any:
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct([_with_leaves(own, change) for own in kind]))
+    if pa.types.is_map(kind):
+        return field.with_type(pa.map_(_with_leaves(kind.key_field, change), _with_leaves(kind.item_field, change)))
+    return (
+        field.with_type(pa.list_(_with_leaves(kind.value_field, change))) if pa.types.is_list(kind) else change(field)
+    )
+
+
+def _as_meant(arrow: Any, zone: str | None = None) -> Any:
+    """Spark stores a timestamp with no zone as a number, and says so beside it. `zone` is given to the others."""
+
+    def meant(own: Any) -> Any:
+        if own.metadata == _NO_ZONE:
+            return own.with_type(pa.timestamp("us"))
+        return own.with_type(pa.timestamp("us", zone)) if zone and pa.types.is_timestamp(own.type) else own
+
+    return pa.schema([_with_leaves(own, meant) for own in arrow])
 
 
 class _Rows(Reader):
@@ -77,10 +94,7 @@ class OrcTable(RecordTable):
         if not some:
             return None
         arrow = pa.unify_schemas([_opened(own.path).schema for own in some])
-        fields = zip(from_arrow_schema(arrow).fields, arrow, strict=True)
-        return t.StructType(
-            [t.StructField(a.name, t.TIMESTAMP_NTZ) if b.metadata == _NO_ZONE else a for a, b in fields]
-        )
+        return from_arrow_schema(_as_meant(arrow, "UTC"), prefer_timestamp_ntz=True)
 
     def reader(self, columns: Sequence[int]) -> Reader:
         return _Rows(t.StructType([self.schema.fields[own] for own in columns]), self.settings.case_sensitive)
@@ -109,9 +123,10 @@ def _check_times(array: Any, name: str) -> None:
 
 
 def _as_stored(table: Any) -> Any:
-    is_naive = pa.timestamp("us").equals
-    fields = [own.with_type(pa.int64()).with_metadata(_NO_ZONE) if is_naive(own.type) else own for own in table.schema]
-    table = table.cast(pa.schema(fields))
+    def stored(own: Any) -> Any:
+        return own.with_type(pa.int64()).with_metadata(_NO_ZONE) if own.type == pa.timestamp("us") else own
+
+    table = table.cast(pa.schema([_with_leaves(own, stored) for own in table.schema]))
     for name, column in zip(table.column_names, table.columns, strict=True):
         for chunk in column.chunks:
             _check_times(chunk, name)

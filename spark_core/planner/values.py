@@ -28,7 +28,7 @@ from spark_core.expressions.tree import (
     Zeros,
 )
 
-from .terms import MAY_RAISE, Apply, Lambda, Literal, Term
+from .terms import MAY_RAISE, SEPARATE, Apply, Lambda, Literal, Term
 
 
 def is_optional(value: Expression) -> bool:
@@ -139,6 +139,8 @@ def lower(term: Term, known: dict[Term, Expression]) -> Expression:
 def _as_function(function: Lambda, known: dict[Term, Expression]) -> Any:
     def call(*values: Expression) -> Expression:
         inner: dict[Term, Expression] = {attribute: known[attribute] for attribute in function.reads}
+        if function.traits & SEPARATE:
+            inner |= {term: known[term] for term in function.walk() if term.traits & SEPARATE and term in known}
         inner.update(zip(function.variables, values, strict=False))
         return lower(function.children[0], inner)
 

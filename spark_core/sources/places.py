@@ -40,6 +40,14 @@ def remote_uri(text: str, access: tuple[tuple[str, str], ...]) -> Uri:
     return uri
 
 
+def without_secrets(error: Exception, path: str) -> str:
+    problem = str(error)
+    for key, value in getattr(path, "access", ()):
+        if value and any(word in key for word in ("secret", "token", ".key")):
+            problem = problem.replace(value, "***")
+    return problem
+
+
 def inside(folder: str, name: str) -> str:
     return folder.at(f"{folder}/{name}") if isinstance(folder, Uri) else os.path.normpath(os.path.join(folder, name))
 

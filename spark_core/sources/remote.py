@@ -19,7 +19,7 @@ from pyarrow import fs
 
 from spark_core.errors import PySparkNotImplementedError, PySparkValueError, SparkRuntimeException
 
-from .places import Entry, Uri
+from .places import Entry, Uri, without_secrets
 from .remote_systems import MAKERS, system_for
 
 _NEW, _OLD, _LIST_VERSION = "_uncommitted-", "_replaced-", 1
@@ -48,11 +48,9 @@ def _reaching(uri: Uri) -> Iterator[tuple[Any, str]]:
     except FileNotFoundError:
         raise
     except OSError as error:
-        problem = str(error)
-        for key, value in uri.access:
-            if value and any(word in key for word in ("secret", "token", ".key")):
-                problem = problem.replace(value, "***")
-        raise SparkRuntimeException(f"Cannot use {uri}: {problem}", "FAILED_READ_FILE.NO_HINT") from None
+        raise SparkRuntimeException(
+            f"Cannot use {uri}: {without_secrets(error, uri)}", "FAILED_READ_FILE.NO_HINT"
+        ) from None
 
 
 def _entry(path: Uri, info: Any) -> Entry:
@@ -125,7 +123,7 @@ def open_file(uri: Uri, buffer_bytes: int = _BUFFER_BYTES) -> BinaryIO:
     return io.BufferedReader(_File(uri), buffer_bytes)
 
 
-def _put(folder: Uri, name: str, content: BinaryIO) -> None:
+def put(folder: Uri, name: str, content: BinaryIO) -> None:
     with _reaching(folder) as (system, path), content:
         if isinstance(system, fs.PyFileSystem):  # object stores have no folders to make
             system.create_dir(os.path.dirname(f"{path}/{name}"))
@@ -134,10 +132,10 @@ def _put(folder: Uri, name: str, content: BinaryIO) -> None:
 
 
 def _put_list(folder: Uri, name: str, files: Iterable[str]) -> None:
-    _put(folder, name, io.BytesIO(json.dumps({"version": _LIST_VERSION, "files": list(files)}).encode()))
+    put(folder, name, io.BytesIO(json.dumps({"version": _LIST_VERSION, "files": list(files)}).encode()))
 
 
-def _remove(folder: Uri, name: str) -> None:
+def remove(folder: Uri, name: str) -> None:
     with _reaching(folder) as (system, path):
         system.delete_file(f"{path}/{name}")
 
@@ -155,11 +153,11 @@ def publish(
     if old:
         _put_list(folder, _OLD + write, old)
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        list(pool.map(lambda own: _put(folder, own[1], open(own[0], "rb")), files))  # noqa: SIM115
-        _remove(folder, _NEW + write)
-        list(pool.map(lambda name: _remove(folder, name), sorted(set(old) - set(lists))))
+        list(pool.map(lambda own: put(folder, own[1], open(own[0], "rb")), files))  # noqa: SIM115
+        remove(folder, _NEW + write)
+        list(pool.map(lambda name: remove(folder, name), sorted(set(old) - set(lists))))
     # An earlier write's list of old files goes before the one that keeps it from counting.
     for name in [*sorted(lists, key=lambda name: _NEW in name), *([_OLD + write] if old else [])]:
-        _remove(folder, name)
+        remove(folder, name)
     if marks_success:
-        _put(folder, "_SUCCESS", io.BytesIO())
+        put(folder, "_SUCCESS", io.BytesIO())

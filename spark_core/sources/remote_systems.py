@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from spark_core.errors import PySparkImportError, PySparkNotImplementedError
+
+_AZURE = ".core.windows.net"
+S3_SCHEMES = ("s3", "s3a", "s3n")
 
 
 def _refuse(settings: Mapping[str, str], key: str, advice: str) -> None:
@@ -14,7 +18,8 @@ def _refuse(settings: Mapping[str, str], key: str, advice: str) -> None:
         raise PySparkNotImplementedError(f"The setting {key} is not built. {advice}")
 
 
-def _s3(bucket: str, given: Mapping[str, str]) -> tuple[Any, str]:
+def s3_arguments(bucket: str, given: Mapping[str, str]) -> dict[str, Any]:
+    """For pyarrow's file system."""
     import os
 
     from pyarrow import fs
@@ -31,18 +36,23 @@ def _s3(bucket: str, given: Mapping[str, str]) -> tuple[Any, str]:
     is_plain = (get("connection.ssl.enabled") or "").lower() == "false"
     scheme, _, host = (endpoint or "").rpartition("://")
     region = get("endpoint.region") or os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
-    system = fs.S3FileSystem(
-        access_key=get("access.key"),
-        secret_key=get("secret.key"),
-        session_token=get("session.token"),
-        role_arn=get("assumed.role.arn"),
-        anonymous="Anonymous" in (get("aws.credentials.provider") or "") and not get("access.key"),
-        region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
-        endpoint_override=host.rstrip("/") or None,
-        scheme=scheme or ("http" if is_plain else "https"),
-        force_virtual_addressing=(get("path.style.access") or "").lower() == "false",
-    )
-    return system, bucket
+    return {
+        "access_key": get("access.key"),
+        "secret_key": get("secret.key"),
+        "session_token": get("session.token"),
+        "role_arn": get("assumed.role.arn"),
+        "anonymous": "Anonymous" in (get("aws.credentials.provider") or "") and not get("access.key"),
+        "region": region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
+        "endpoint_override": host.rstrip("/") or None,
+        "scheme": scheme or ("http" if is_plain else "https"),
+        "force_virtual_addressing": (get("path.style.access") or "").lower() == "false",
+    }
+
+
+def _s3(bucket: str, given: Mapping[str, str]) -> tuple[Any, str]:
+    from pyarrow import fs
+
+    return fs.S3FileSystem(**s3_arguments(bucket, given)), bucket
 
 
 def _google(bucket: str, settings: Mapping[str, str]) -> tuple[Any, str]:
@@ -68,8 +78,14 @@ def _azure(authority: str, settings: Mapping[str, str]) -> tuple[Any, str]:
         return settings.get(f"fs.azure.{name}.{host.lower()}", settings.get(f"fs.azure.{name}"))
 
     token_url = get("account.oauth2.client.endpoint")
+    account, _, cloud = re.split(r"(\.dfs|\.blob|$)", host, maxsplit=1)
+    scheme, _, endpoint = (get("abfs.endpoint") or "").rpartition("://")
     system = fs.AzureFileSystem(
-        host.partition(".")[0],
+        account,
+        blob_storage_authority=endpoint or f".blob{cloud or _AZURE}",
+        dfs_storage_authority=endpoint or f".dfs{cloud or _AZURE}",
+        blob_storage_scheme=scheme or "https",
+        dfs_storage_scheme=scheme or "https",
         account_key=get("account.key"),
         sas_token=get("sas.fixed.token"),
         client_id=get("account.oauth2.client.id"),
@@ -100,7 +116,7 @@ def _through_fsspec(protocol: str, **fixed: Any) -> Callable[[str, Mapping[str, 
 
 
 MAKERS: dict[str, Callable[[str, Mapping[str, str]], tuple[Any, str]]] = {
-    **dict.fromkeys(("s3", "s3a", "s3n"), _s3),
+    **dict.fromkeys(S3_SCHEMES, _s3),
     "gs": _google,
     **dict.fromkeys(("abfs", "abfss"), _azure),
     "hdfs": _through_fsspec("hdfs"),

@@ -93,6 +93,7 @@ class SparkSession:
         self.conf._update(
             {**dict(sparkContext.getConf().getAll()), **{k: as_text(v) for k, v in (options or {}).items()}}
         )
+        sparkContext._session_settings.add(self._conf)
         self._data_sources: dict[str, Any] = {}
         self._first_pairs = self.conf.getAll
         self._tag_prefix = f"spark-session-{next(_numbers)}-"
@@ -285,7 +286,8 @@ class SparkSession:
     streams = attribute_not_built("SparkSession.streams", NO_STREAMS)
     profile = attribute_not_built("SparkSession.profile")
     client = attribute_not_built("SparkSession.client", NO_CONNECT)
-    _jvm = _jsc = _jsparkSession = attribute_not_built("The way from a SparkSession to Java", NO_JVM)
+    _jsc = property(lambda self: self._sc._jsc)
+    _jvm = _jsparkSession = attribute_not_built("The way from a SparkSession to Java", NO_JVM)
     interruptOperation = not_built("SparkSession.interruptOperation", NO_CONNECT)
     copyFromLocalToFs = not_built("SparkSession.copyFromLocalToFs", NO_CONNECT)
     registerProgressHandler = not_built("SparkSession.registerProgressHandler", NO_CONNECT)

@@ -1,6 +1,7 @@
 """Real servers on loopback, for as long as the tests need them."""
 
 import glob
+import json
 import os
 import shutil
 import socket
@@ -9,6 +10,9 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 
 def _free_port():
@@ -39,6 +43,63 @@ def s3_server():
     port = _free_port()
     with _serving([sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)], port):
         yield f"http://127.0.0.1:{port}"
+
+
+class _WebHdfs(BaseHTTPRequestHandler):
+    """The requests of Hadoop's REST API that a reader and a writer make, over the server's `folder`."""
+
+    def _answer(self, status, body=b"", **headers):
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _serve(self):
+        url, data = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        given, path = dict(parse_qsl(url.query)), self.server.folder / unquote(url.path).removeprefix("/webhdfs/v1/")
+
+        def status(own, name):
+            kind, about = "DIRECTORY" if own.is_dir() else "FILE", own.stat()
+            return {"pathSuffix": name, "type": kind, "length": about.st_size, "modificationTime": 0}
+
+        match given["op"]:
+            case "CREATE" | "OPEN" | "APPEND" if "datanode" not in given:
+                self._answer(307, Location=f"http://127.0.0.1:{self.server.server_port}{self.path}&datanode=true")
+            case "CREATE" | "APPEND" as operation:
+                with path.open("wb" if operation == "CREATE" else "ab") as file:
+                    file.write(data)
+                self._answer(201 if operation == "CREATE" else 200)
+            case "MKDIRS":
+                self._answer(200, {"boolean": not path.mkdir(parents=True, exist_ok=True)})
+            case _ if not path.exists():
+                self._answer(404, {"RemoteException": {"exception": "FileNotFoundException", "message": url.path}})
+            case "OPEN":
+                self._answer(200, path.read_bytes()[int(given["offset"]) :][: int(given["length"])])
+            case "DELETE":
+                self._answer(200, {"boolean": not path.unlink()})
+            case "GETFILESTATUS":
+                self._answer(200, {"FileStatus": status(path, "")})
+            case "LISTSTATUS":
+                self._answer(200, {"FileStatuses": {"FileStatus": [status(own, own.name) for own in path.iterdir()]}})
+
+    do_GET = do_PUT = do_POST = do_DELETE = _serve
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def webhdfs_server(folder):
+    """Its port."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _WebHdfs) as server:
+        server.folder = folder
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
 
 
 def postgres_programs():

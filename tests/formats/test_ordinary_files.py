@@ -159,3 +159,18 @@ def test_excels_separator_line(spark, tmp_path, sep):
     with pytest.raises(Exception, match=f"skipRows=1 and sep='{sep}'"):
         spark.read.csv(str(tmp_path), header=True)
     assert spark.read.options(skipRows=1).csv(str(tmp_path), header=True, sep=sep).collect() == [("1", "2")]
+
+
+@pytest.mark.parametrize(("name", "body"), [("csv", "a,b\n1,2"), ("json", '{"a": 1}')])
+def test_a_markdown_fence_is_named(spark, tmp_path, name, body):
+    (path := tmp_path / "pasted").write_text(f"```{name}\n{body}\n```\n")
+    with pytest.raises(Exception, match="Markdown"):
+        spark.read.load(str(path), name, header=True)
+
+
+def test_json_without_any_record_is_refused_when_it_is_read(spark, tmp_path):
+    (path := tmp_path / "a.json").write_text('[\n  {"a": 1},\n]\n')
+    assert spark.read.json(str(path)).columns == ["_corrupt_record"]
+    with pytest.raises(Exception, match="comma"):
+        spark.read.json(str(path)).collect()
+    assert spark.read.json(str(path), mode="PERMISSIVE").first()[0].startswith("[")

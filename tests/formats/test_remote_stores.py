@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import boto3
 import pyarrow as pa
@@ -7,6 +8,7 @@ import pytest
 from contexts import running_context
 from servers import s3_server
 
+from spark_core.delta.tables import DeltaTable
 from spark_core.errors import AnalysisException, PySparkException
 from spark_core.sources import remote
 from spark_core.sql import SparkSession
@@ -82,8 +84,8 @@ def test_a_write_that_dies_at_any_request_leaves_the_old_rows_or_the_new(spark, 
             return lambda *arguments: (permits.pop(), request(*arguments))
 
         with monkeypatch.context() as patch, pytest.raises(IndexError):  # noqa: PT012
-            patch.setattr(remote, "_put", limited(remote._put))
-            patch.setattr(remote, "_remove", limited(remote._remove))
+            patch.setattr(remote, "put", limited(remote.put))
+            patch.setattr(remote, "remove", limited(remote.remove))
             spark.range(4, 8, 1, 2).write.parquet(path, "overwrite")
             raise IndexError
         seen.add(tuple(sorted(row.id for row in spark.read.parquet(path).collect())))
@@ -113,3 +115,52 @@ def test_secrets_are_never_shown(spark, bucket, capsys):
         said += str(caught.value)
     assert path in said
     assert SECRET not in said
+
+
+def test_delta_tables(spark, client, bucket):
+    path = f"s3a://{bucket}/my table"
+    spark.range(4).selectExpr("id", "concat('x y:', id % 2) k").write.format("delta").partitionBy("k").save(path)
+    rows = spark.sql("SELECT 9L id, 'z' k, 1 extra")
+    rows.write.format("delta").option("mergeSchema", True).mode("append").save(path)
+    spark.sql(f"CREATE TABLE in_s3 USING delta LOCATION '{path}'")
+    spark.sql("DELETE FROM in_s3 WHERE id = 1")
+    table = DeltaTable.forPath(spark, path)
+    table.alias("t").merge(rows.alias("s"), "t.id = s.id").whenMatchedUpdate(set={"id": "10"}).execute()
+    assert sorted(row.id for row in spark.table("in_s3").collect()) == [0, 2, 3, 10]
+    assert spark.read.format("delta").option("versionAsOf", 0).load(path).where("k = 'x y:1'").count() == 2
+    assert table.history().count() == 4
+    spark.conf.set("spark.databricks.delta.retentionDurationCheck.enabled", False)
+    before = len(keys(client, bucket))
+    table.optimize().executeCompaction()
+    table.vacuum(0)
+    assert sum(key.endswith(".parquet") for key in keys(client, bucket)) == 3 < before
+    assert table.toDF().count() == 4
+    spark.sql("DROP TABLE in_s3")
+
+
+def test_delta_writers_in_s3_lose_no_commit(spark, bucket):
+    def append(number):
+        spark.range(number, number + 1).write.format("delta").mode("append").save(f"s3://{bucket}/t")
+
+    append(0)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(append, (1, 2, 3)))
+    assert sorted(spark.read.format("delta").load(f"s3://{bucket}/t").collect()) == [(0,), (1,), (2,), (3,)]
+
+
+def test_keys_set_through_the_hadoop_configuration(endpoint, client, bucket):
+    client.put_object(Bucket=bucket, Key="a.txt", Body=b"hello")
+    spark = SparkSession(running_context(**{"spark.app.name": "keys come later"}))
+    hadoop = spark._jsc.hadoopConfiguration()
+    for key, value in {
+        "endpoint": endpoint,
+        "endpoint.region": "us-east-1",
+        "access.key": "k",
+        "secret.key": "s",
+    }.items():
+        hadoop.set(f"fs.s3a.{key}", value)
+    assert spark.sparkContext._jsc.hadoopConfiguration().get("fs.s3a.endpoint") == endpoint
+    assert spark.read.text(f"s3a://{bucket}/a.txt").first()[0] == "hello"
+    assert spark.sparkContext.textFile(f"s3a://{bucket}/a.txt").collect() == ["hello"]
+    with pytest.raises(PySparkException, match="no JVM"):
+        spark._jsc.sc()

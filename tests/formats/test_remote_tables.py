@@ -2,7 +2,7 @@
 
 import boto3
 import pytest
-from servers import s3_server
+from servers import s3_server, webhdfs_server
 
 from spark_core.errors import PySparkNotImplementedError
 
@@ -33,5 +33,16 @@ def test_external_and_iceberg_tables_in_s3(spark, tmp_path):
         assert spark.table("t").count() == 0
         spark.sql("INSERT INTO t TABLE ice.db.t")
         assert spark.table("t").count() == 3
-        with pytest.raises(PySparkNotImplementedError, match="remote"):
-            spark.range(1).write.format("delta").save("s3a://lake/delta")
+        with pytest.raises(PySparkNotImplementedError, match="gs store"):
+            spark.range(1).write.format("delta").save("gs://lake/delta")
+
+
+@pytest.mark.parametrize("name", ["parquet", "csv"])
+def test_folders_over_webhdfs(spark, tmp_path, name):
+    rows = spark.range(0, 6, 1, 1).selectExpr("id", "concat('x y:', id % 2) k")
+    with webhdfs_server(tmp_path) as port:
+        path = f"webhdfs://127.0.0.1:{port}/data/t"
+        rows.limit(1).write.save(path, name)
+        rows.write.partitionBy("k").save(path, name, "overwrite")
+        assert sorted(spark.read.load(path, name, rows.schema).collect()) == rows.collect()
+    assert sorted(spark.read.load(str(tmp_path / "data/t"), name, rows.schema).collect()) == rows.collect()

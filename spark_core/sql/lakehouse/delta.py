@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -24,13 +23,14 @@ from .delta_log import (
     deltalake,
     schema_of,
 )
+from .delta_places import names_at, start_log
 from .evolution import check_same_types, merged
 from .versioned import Conflict, Rewrite
 
 
 def _holds_other_files(folder: str) -> bool:
     """Those beside an empty log are of a writer that is creating the table, or died doing so."""
-    names = os.listdir(folder)
+    names = names_at(folder)
     return "_delta_log" not in names and any(name[0] not in "._" for name in names)
 
 
@@ -87,7 +87,7 @@ class DeltaStore(DeltaCommits):
                 f"There is no Delta table at {self.location} to take columns from.",
                 "DELTA_CREATE_EXTERNAL_TABLE_WITHOUT_TXN_LOG",
             )
-        if not replaces and os.path.isdir(self.location) and _holds_other_files(self.location):
+        if not replaces and _holds_other_files(self.location):
             raise AnalysisException(
                 f"{self.location} holds files, and is no Delta table.", "DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION"
             )
@@ -100,20 +100,21 @@ class DeltaStore(DeltaCommits):
             "mode": "overwrite" if replaces else "error",
             "partition_by": keys,
             "description": own.comment,
+            "storage_options": self.storage,
         }
         common["commit_properties"] = self._commit_properties("WRITE", options, 0)
         if replaces:
             self.check_removable(self.snapshot({}).files)
             self.open(writes=True)
-        os.makedirs(os.path.join(self.location, "_delta_log"), exist_ok=True)
+        start_log(self.location)
         with self._alone():
             if rows is None:
                 deltalake.DeltaTable.create(
-                    self.location, schema, configuration=properties, raise_if_key_not_exists=False, **common
+                    self.uri, schema, configuration=properties, raise_if_key_not_exists=False, **common
                 )
             elif replaces or properties:
                 self._write_by_library(
-                    self.location,
+                    self.uri,
                     rows,
                     schema_mode="overwrite" if replaces else None,
                     configuration={key: one for key, one in properties.items() if key.startswith("delta.")} or None,
@@ -121,7 +122,7 @@ class DeltaStore(DeltaCommits):
                 )
             else:
                 with self._added(rows, options) as actions:
-                    deltalake.transaction.create_table_with_add_actions(self.location, schema, actions, **common)
+                    deltalake.transaction.create_table_with_add_actions(self.uri, schema, actions, **common)
         # deltalake's writer takes only Delta's own properties, and none for a table that exists.
         kept = self.open().metadata()
         missing = {key: one for key, one in properties.items() if kept.configuration.get(key) != one}

@@ -34,6 +34,7 @@ from .delta_log import (
     statistics_of,
     unsupported_features,
 )
+from .delta_places import move_in, remove_from, staging_folder
 from .delta_reading import DeltaReading
 from .evolution import merged
 from .versioned import Rewrite, Snapshot, as_arrow
@@ -110,14 +111,13 @@ class DeltaCommits(DeltaReading):
         rows = self._checked(rows).select(
             [partition_text(one) if one.name in keys else column(one.name) for one in own.schema]
         )
-        os.mkdir(staging := os.path.join(self.location, f"_staging-{os.urandom(8).hex()}"))
+        staging = staging_folder(self.location)
         try:
             for file in stage_files(rows._relation, "parquet", given, Layout(keys), staging, self.session._query):
                 if file.rows:
-                    os.makedirs(os.path.dirname(path := os.path.join(self.location, file.name)), exist_ok=True)
-                    os.rename(file.staged, path)
-                    values, size = dict(zip(keys, file.keys, strict=True)), os.path.getsize(path)
-                    statistics = statistics_of(path, own.schema)
+                    values, size = dict(zip(keys, file.keys, strict=True)), os.path.getsize(file.staged)
+                    statistics = statistics_of(file.staged, own.schema)
+                    move_in(file.staged, self.location, file.name)
                     actions.append(
                         deltalake.transaction.AddAction(
                             file.name, size, values, time.time_ns() // 1_000_000, True, statistics
@@ -129,7 +129,7 @@ class DeltaCommits(DeltaReading):
             yield actions
         except deltalake.exceptions.CommitFailedError:
             for action in actions:
-                os.remove(os.path.join(self.location, action.path))
+                remove_from(self.location, action.path)
             raise
 
     def _write_by_library(

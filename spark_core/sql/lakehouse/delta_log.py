@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,7 +17,9 @@ from spark_core.errors import AnalysisException
 from spark_core.planner.functions.failing import from_extra
 from spark_core.planner.functions.kinds import parts_of
 from spark_core.sources.parquet.snapshots import DataFile
+from spark_core.sources.places import without_secrets
 
+from .delta_places import path_in
 from .versioned import LIMITED_TYPES, Conflict
 
 deltalake = from_extra("deltalake", "delta")
@@ -45,7 +46,9 @@ def delta_errors(location: str) -> Iterator[None]:
             raise AnalysisException(f"{location} is append-only.", "DELTA_CANNOT_MODIFY_APPEND_ONLY") from None
         raise Conflict(str(error)) from error
     except (deltalake.exceptions.DeltaError, deltalake.exceptions.SchemaMismatchError) as error:
-        raise AnalysisException(f"The Delta table {location}: {error}", "DELTA_ERROR") from error
+        raise AnalysisException(
+            f"The Delta table {location}: {without_secrets(error, location)}", "DELTA_ERROR"
+        ) from None
 
 
 def schema_of(table: Any) -> t.StructType:
@@ -115,13 +118,10 @@ def files_of(table: Any, location: str, schema: t.StructType) -> list[DataFile]:
         if isinstance(field.dataType, _STORED) and field.name in nulls:
             counts[at] = nulls[field.name].to_pylist()
 
-    def path_of(uri: str) -> str:
-        return os.path.join(location, unquote(uri).removeprefix("file://").removeprefix("file:"))
-
     @cache
     def vectors() -> dict[str, Any]:
         found = pa.table(table.deletion_vectors())
-        paths = [os.path.realpath(path_of(uri)) for uri in found["filepath"].to_pylist()]
+        paths = [os.path.realpath(path_in(location, uri)) for uri in found["filepath"].to_pylist()]
         return dict(zip(paths, found["selection_vector"], strict=True))
 
     def deleted(path: str) -> Any:
@@ -134,7 +134,7 @@ def files_of(table: Any, location: str, schema: t.StructType) -> list[DataFile]:
     ]
     return [
         DataFile(
-            path := path_of(own["path"]),
+            path := path_in(location, own["path"]),
             own["size_bytes"],
             own.get("num_records") or own["size_bytes"] // 64,
             {at: column[number] for at, column in keys.items()},

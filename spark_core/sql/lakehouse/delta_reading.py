@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from spark_core.errors import AnalysisException, PySparkNotImplementedError
+from spark_core.errors import AnalysisException
 from spark_core.planner.parser.tables import Transform
 from spark_core.sources.parquet.snapshots import SnapshotTable
 from spark_core.sources.partition_values import micros_in_zone
-from spark_core.sources.places import is_remote
 
 from ..session import SparkSession
 from ..warehouse.definitions import Definition
@@ -23,6 +21,7 @@ from .delta_log import (
     schema_of,
     unsupported_features,
 )
+from .delta_places import for_deltalake, location_of, names_at
 from .versioned import Snapshot, VersionedStore
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -32,14 +31,14 @@ class DeltaReading(VersionedStore):
     """The log has its definition, and a catalog only says where that is."""
 
     def __init__(self, session: SparkSession, parts: Parts, definition: Definition) -> None:
-        if is_remote(definition.location):
-            raise PySparkNotImplementedError("Delta tables on remote storage are not built.", "NOT_IMPLEMENTED")
         super().__init__(session, parts, definition)
-        self.location = definition.location
+        self.location = location_of(definition.location, {**session._names.settings.pairs, **definition.options})
+        self.uri, self.storage = for_deltalake(self.location)
 
     def exists(self) -> bool:
-        if not (os.path.isdir(self.location) and deltalake.DeltaTable.is_deltatable(self.location)):
-            return False
+        with delta_errors(self.location):
+            if not (names_at(self.location) and deltalake.DeltaTable.is_deltatable(self.uri, self.storage)):
+                return False
         self.reload()
         return True
 
@@ -66,7 +65,7 @@ class DeltaReading(VersionedStore):
         if version is not None and (moment is not None or not version.isdecimal()):
             raise AnalysisException("Give either a version, which is a number, or a time.", "INVALID_TIME_TRAVEL_SPEC")
         with delta_errors(self.location):
-            table = deltalake.DeltaTable(self.location, None if version is None else int(version))
+            table = deltalake.DeltaTable(self.uri, None if version is None else int(version), self.storage)
             if moment is not None:
                 millis = (self.moment(moment) - _EPOCH) // timedelta(milliseconds=1)
                 if not (earlier := [own["version"] for own in table.history() if own["timestamp"] <= millis]):

@@ -132,7 +132,7 @@ def read(text: str, kind: t.StructType | t.VariantType, options: Options) -> Any
         try:
             return _as_json(_parsed(text), options)
         except ValueError as error:
-            row, problem = None, error  # type: ignore[assignment]
+            row, problem = None, error
     if problem and options.mode.upper() == "FAILFAST":
         words = f"{text[:200]!r} does not fit the schema: {problem}."
         raise SparkRuntimeException(words, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION")
