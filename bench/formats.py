@@ -1,7 +1,8 @@
 """Times reading and writing each format on each engine: `python -m bench.formats [CASE...] [--engines ...]`.
 
 The rows are a fifth of TPC-H's lineitem at scale 1. A read takes the greatest value of every column, and a write
-saves all rows from Parquet.
+saves all rows from Parquet. With "inferred", DuckDB and Polars look at some rows, as they do by default; with
+"inferred-from-all" they look at all, as both Sparks always do.
 """
 
 import argparse
@@ -17,7 +18,8 @@ from bench.sql import suites
 
 FOLDER = HOME / "data" / "formats"
 ENGINES = ("spark-core", "pyspark", "duckdb", "polars")
-READS = ["csv", "csv-inferred", "csv-small-files", "json", "json-inferred", "parquet", "orc", "text", "xml", "avro"]
+READS = [f"{name}{how}" for name in ("csv", "json") for how in ("", "-inferred", "-inferred-from-all")]
+READS += ["csv-small-files", "parquet", "orc", "text", "xml", "avro"]
 CASES = [f"read:{name}" for name in READS] + [
     f"write:{name}" for name in ("csv", "json", "parquet", "orc", "xml", "avro")
 ]
@@ -61,11 +63,11 @@ def on_spark(engine):
     spark = start_spark(engine)
     table = spark.read.parquet(str(FOLDER / "parquet"))
 
-    def run(action, name, is_inferred, path):
+    def run(action, name, inference, path):
         if action == "write":
             return table.write.save(path, name, **OPTIONS.get(name, {}))
-        schema = None if is_inferred or name == "text" else table.schema
-        frame = spark.read.load(path, name, schema, inferSchema=is_inferred, **OPTIONS.get(name, {}))
+        schema = None if inference or name == "text" else table.schema
+        frame = spark.read.load(path, name, schema, inferSchema=bool(inference), **OPTIONS.get(name, {}))
         return frame.selectExpr([f"max({column})" for column in frame.columns]).collect()[0][0]
 
     return run
@@ -78,14 +80,14 @@ def on_duckdb(_engine):
     db.execute("SET enable_progress_bar = false")
     types = {name: kind for name, kind, *_ in db.sql(f"DESCRIBE FROM '{FOLDER}/parquet/*.parquet'").fetchall()}
 
-    def run(action, name, is_inferred, path):
+    def run(action, name, inference, path):
         if name not in ("csv", "json", "parquet"):
             raise NotImplementedError
         if action == "write":
             return db.execute(f"COPY (FROM '{FOLDER}/parquet/*.parquet') TO '{path}' (FORMAT {name})") and None
         given = (
-            ""
-            if is_inferred or name == "parquet"
+            ", sample_size=-1" * inference.endswith("all")
+            if inference or name == "parquet"
             else f", columns={types}, auto_detect=false" + ", header=true" * (name == "csv")
         )
         return db.execute(f"SELECT max(COLUMNS(*)) FROM read_{name}('{path}/*'{given})").fetchone()[0]
@@ -98,7 +100,7 @@ def on_polars(_engine):
 
     table = pl.scan_parquet(FOLDER / "parquet")
 
-    def run(action, name, is_inferred, path):
+    def run(action, name, inference, path):
         if name not in ("csv", "json", "parquet"):
             raise NotImplementedError
         own = "ndjson" if name == "json" else name
@@ -107,7 +109,8 @@ def on_polars(_engine):
         types = (
             table.cast({pl.selectors.decimal(): pl.Float64}) if name == "json" else table
         )  # it reads no decimal from a number
-        given = {} if is_inferred or name == "parquet" else {"schema": types.collect_schema()}
+        given = {} if inference or name == "parquet" else {"schema": types.collect_schema()}
+        given |= {"infer_schema_length": None} if inference.endswith("all") else {}
         return getattr(pl, f"scan_{own}")(f"{path}/*", **given).max().collect(engine="streaming").row(0)[0]
 
     return run
@@ -119,23 +122,20 @@ def measure(engine, cases):
     for case in cases:
         action, _, folder = case.partition(":")
         name, seconds = folder.partition("-")[0], []
+        folder, *inference = folder.partition("-inferred")
         if (engine, name) == ("pyspark", "avro"):  # its package has no Avro
             continue
         for _ in range(1 if engine == "pyspark" else 3):
             shutil.rmtree(output, ignore_errors=True)
             output.mkdir()
-            path = (
-                output / "rows"
-                if action == "write"
-                else FOLDER / folder.removesuffix("-inferred").replace("text", "csv")
-            )
+            path = output / "rows" if action == "write" else FOLDER / folder.replace("text", "csv")
             started = time.perf_counter()
             try:
-                answer = run(action, name, folder.endswith("inferred"), str(path))
+                answer = run(action, name, "".join(inference), str(path))
             except NotImplementedError:
                 break
             seconds.append(time.perf_counter() - started)
-            results[case] = min(seconds), None if folder == "json-inferred" else answer  # Spark sorts inferred columns
+            results[case] = min(seconds), None if "json-inferred" in case else answer  # Spark sorts inferred columns
             if sum(seconds) > ENOUGH_SECONDS:
                 break
     shutil.rmtree(output, ignore_errors=True)
@@ -162,11 +162,11 @@ def main():
     results = {
         engine: json.loads(in_process("--inside", engine, *cases).splitlines()[-1]) for engine in arguments.engines
     }
-    print(f"{'seconds':22}", *[f"{engine:>10}" for engine in results])
+    print(f"{'seconds':28}", *[f"{engine:>10}" for engine in results])
     differing = [case for case in cases if len({own[case][1] for own in results.values() if case in own}) > 1]
     for case in cases:
         cells = [f"{own[case][0]:10.3f}" if case in own else " " * 10 for own in results.values()]
-        print(f"{case:22}", *cells, "DIFFERENT ANSWERS" * (case in differing))
+        print(f"{case:28}", *cells, "DIFFERENT ANSWERS" * (case in differing))
     return bool(differing)
 
 

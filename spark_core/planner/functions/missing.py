@@ -13,6 +13,30 @@ REASONS = {
     "python_worker_logs": "Workers' logs are not kept",
     "measure": "There are no metric views",
 }
+# Cases of other functions, which raise an error too.
+PARTLY = (
+    (
+        "Collated strings in hashes, as a map's keys, and in `initcap` or a trim of given characters. Under an "
+        "ICU or `_RTRIM` collation, also the functions that look for one string in another."
+    ),
+    (
+        "A lambda cannot hold `uuid`, `shuffle` or a UDF, and only those of `transform` and `filter` can hold "
+        "`rand` or `randn`."
+    ),
+    (
+        "`sentences` for Thai, for rarer scripts and control characters, and for a full stop followed by marks "
+        "that lead to no letter."
+    ),
+    "The full names of time zones, and their rarer abbreviations; `%t`, `%a` and `%h` in `format_string`.",
+    "In regexes: a lookbehind of no greatest length, Unicode scripts and blocks, `\\G`, `\\X` and the flag `U`.",
+    "HLL sketches of bytes that are not UTF-8, and KLL sketches of integers past 2<sup>53</sup>.",
+    ("Spatial values with an SRID other than 0, 3857, 4267, 4269 and 4326, and spatial columns in DDL or files."),
+    (
+        "Writing a variant as XML, `name()` in an XPath over namespaces, and XML options other than `rowTag`, "
+        "`attributePrefix`, `valueTag`, `arrayElementName`, `indent`, `nullValue`, `excludeAttribute`, "
+        "`ignoreNamespace`, `ignoreSurroundingSpaces`, `mode`, `columnNameOfCorruptRecord` and the three formats."
+    ),
+)
 
 
 def _refuse(call: Call) -> Term:
