@@ -1,3 +1,5 @@
+import os
+
 from spark_core import SparkConf, SparkContext
 
 
@@ -8,6 +10,11 @@ def running_context(master="local[2]", **pairs):
         return active
     if active:
         active.stop()
-    context = SparkContext(master, conf=SparkConf(loadDefaults=False).setAll(pairs.items()))
+    conf = SparkConf(loadDefaults=False).setAll(pairs.items())
+    is_moved = master == "local[2]" and "SUITES_ON_CLUSTER" in os.environ  # by `make test-cluster`
+    if is_moved:
+        conf.set("spark.executor.instances", 2).set("spark.task.maxFailures", 1)
+        conf.set("spark.executor.memory", pairs.get("spark.driver.memory", "1g"))
+    context = SparkContext("ray" if is_moved else master, conf=conf)
     context.made_for = (master, pairs)
     return context

@@ -10,7 +10,7 @@ import threading
 from typing import Any
 
 import ray
-from ray._private import ray_constants, services
+from ray._private import ray_constants, services, worker
 
 from spark_core.errors import PySparkRuntimeError
 
@@ -68,7 +68,7 @@ class Connection:
             safety.make_token()
             variables |= safety.node_environment("127.0.0.1")
             options |= {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-        handler, hook = signal.getsignal(signal.SIGTERM), sys.excepthook
+        handler = signal.getsignal(signal.SIGTERM)
         try:
             with safety.environment(variables):
                 ray.init(address or "local", **options)
@@ -76,7 +76,8 @@ class Connection:
             ray.shutdown()
             raise PySparkRuntimeError(f"Cannot use the Ray cluster at {address or '127.0.0.1'}: {error}") from None
         finally:
-            sys.excepthook = hook
+            if sys.excepthook is worker.custom_excepthook:  # which waits for the head before it prints anything
+                sys.excepthook = worker.normal_excepthook
             if threading.current_thread() is threading.main_thread():
                 signal.signal(signal.SIGTERM, handler)
 

@@ -18,7 +18,7 @@ from spark_core.errors import PySparkRuntimeError
 from . import safety
 
 _START_SECONDS = 120
-_STOP_SECONDS = 10
+_STOP_SECONDS = 2
 _READY = b"This command will now block"
 
 

@@ -65,7 +65,7 @@ class RayRunner(Runner):
         first = max(cluster.least_executors, cluster.initial_executors, cluster.instances or 0)
         self._allocation = Allocation(min(first, fleet.most)) if cluster.is_dynamic else None
         self._starved_since: float | None = None
-        self._has_head, self._stopping = True, threading.Event()
+        self._stopping = threading.Event()
         self._loop = asyncio.new_event_loop()
         self._threads = [
             threading.Thread(target=own, name="spark-core cluster", daemon=True)
@@ -158,7 +158,8 @@ class RayRunner(Runner):
         """Has a thread of its own, as Ray's answer may take as long as the head is away."""
         while not self._stopping.wait(_SURVEY_SECONDS):
             with suppress(Exception):
-                self._fleet.machines = machines_in(ray.nodes())
+                if answers(self._connection.address):
+                    self._fleet.machines = machines_in(ray.nodes())
 
     def _watch_head(self) -> None:
         address, heard = self._connection.address, time.monotonic()
@@ -166,7 +167,6 @@ class RayRunner(Runner):
             if answers(address):
                 heard = time.monotonic()
             elif time.monotonic() - heard > self._cluster.head_timeout:
-                self._has_head = False
                 self._end_jobs(
                     f"The cluster's head node at {address} is lost, and with it this application's executors. "
                     "Ray can restart a head: https://docs.ray.io/en/latest/ray-core/fault_tolerance/gcs.html",
