@@ -1,6 +1,7 @@
 """Builds each `_ext/NAME.pyx` into `spark_core._kernels.NAME`. SPARK_CORE_SANITIZE=1 adds ASan and UBSan."""
 
 import os
+import platform
 from pathlib import Path
 
 import pyarrow
@@ -15,6 +16,8 @@ PACKAGE = MIRROR / "spark_core" / "_kernels"
 
 # Fused multiply-add would change Python's float results; kernels rely on wrapping integers and on type punning.
 compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"]
+if platform.machine() == "x86_64":  # pyarrow and NumPy need these too
+    compile_flags += ["-msse4.2", "-mpopcnt"]
 link_flags = []
 if SANITIZE:
     link_flags = ["-fsanitize=address,undefined", "-fno-sanitize=alignment"]

@@ -3,6 +3,8 @@
 #pragma once
 #include "intrinsics.h"
 
+#define ones_in(word) __builtin_popcountll(word)
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #define WIDEST_SHUFFLED 25 /* with up to seven bits before it, a value must lie within four bytes */
@@ -26,9 +28,6 @@ static inline void prepare_bit_packing(void) {
             spread_sources[bits][i] = bits >> i & 1 ? taken++ : -1;
         }
 }
-
-/* pyarrow and NumPy need this instruction too, but the compiler does not assume it. */
-static inline uint64_t ones_in(uint64_t word) { __asm__("popcnt %0, %0" : "+r"(word) : : "cc"); return word; }
 
 __attribute__((target("avx2"), unused)) static void unpack_avx2(
     const uint8_t *in, int width, int64_t count, uint32_t *out) {
@@ -89,7 +88,6 @@ __attribute__((target("avx2"), unused)) static void greatest_avx2(const uint32_t
 #define sift_eights(in, first, flags, count, out) 0
 #define greatest_by_eights(in, count, out) 0
 #define prepare_bit_packing() ((void)0)
-#define ones_in(word) __builtin_popcountll(word)
 #define unpack_eights(in, width, count, out) 0
 #define spread_eights(in, bits, shift, count, filler, out) 0
 #endif

@@ -16,6 +16,13 @@
 #define prefer_huge_pages(start, size) ((void)0)
 #endif
 
+/* Moves pages to another address without touching them. False where that cannot be done. */
+#ifdef MREMAP_FIXED
+#define move_pages_to(from, size, to) (mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED)
+#else
+#define move_pages_to(from, size, to) 0
+#endif
+
 static inline uint64_t load64(const void *at) { uint64_t word; memcpy(&word, at, 8); return word; }
 static inline uint32_t load32(const void *at) { uint32_t word; memcpy(&word, at, 4); return word; }
 static inline uint64_t multiply_high(uint64_t a, uint64_t b) { return ((__uint128_t)a * b) >> 64; }

@@ -11,18 +11,23 @@ from posix.mman cimport MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE
 from .intrinsics cimport SANITIZED, prefer_huge_pages
 
 
+cdef extern from "intrinsics.h" nogil:
+    bint move_pages_to(void* start, size_t size, void* target)
+
+
 cdef enum:
     SLAB = 2 * 1024 * 1024  # one huge page
     FIRST_CHUNK = 2048
     # Below these sizes an arena stays on the heap. One that is kept for long must not hold a mostly empty slab.
     PASSING_HEAP_LIMIT = 64 * 1024
-    LASTING_HEAP_LIMIT = 2 * SLAB
+    LASTING_HEAP_LIMIT = SLAB // 2
     SIZE_CLASSES = 32  # idle slabs of 1 to 32 huge pages are kept, in a list for each size
+    MOST_MAPPED_PAGES = 16384  # a moved page is a mapping of its own, and a process may have only 65,530
 
 
 cdef PyThread_type_lock pool_lock = PyThread_allocate_lock()
 cdef Chunk* idle[SIZE_CLASSES + 1]
-cdef int64_t idle_bytes = 0
+cdef int64_t idle_bytes = 0, used_pages = 0
 cdef int64_t idle_limit = 32 * SLAB
 
 
@@ -42,21 +47,80 @@ cdef Chunk* map_slab(int64_t size) except NULL nogil:
     return <Chunk*>(mapped + lead)
 
 
-cdef Chunk* acquire(int64_t usable, bint is_slab) except NULL nogil:
+cdef void shelve(Chunk* chunk, int64_t pages) noexcept nogil:
+    """The lock is held, as for `unshelve`."""
     global idle_bytes
+    chunk.next, chunk.size, idle[pages] = idle[pages], pages * SLAB, chunk
+    idle_bytes += chunk.size
+
+
+cdef Chunk* unshelve(int64_t pages) noexcept nogil:
+    """Cuts the smallest idle slab that is large enough."""
+    global idle_bytes
+    cdef Chunk* chunk
+    cdef int64_t found
+    for found in range(pages, SIZE_CLASSES + 1):
+        chunk = idle[found]
+        if chunk:
+            idle[found] = chunk.next
+            idle_bytes -= found * SLAB
+            if found > pages:
+                shelve(<Chunk*>(<char*>chunk + pages * SLAB), found - pages)
+            return chunk
+    return NULL
+
+
+cdef Chunk* take_idle(int64_t pages, int64_t counted) noexcept nogil:
+    global used_pages
+    PyThread_acquire_lock(pool_lock, WAIT_LOCK)
+    cdef Chunk* chunk = unshelve(pages)
+    used_pages += counted
+    PyThread_release_lock(pool_lock)
+    return chunk
+
+
+cdef Chunk* new_slab(int64_t pages) except NULL nogil:
+    """If no idle slab is large enough, idle pages are moved into a new one."""
+    cdef Chunk* chunk = take_idle(pages, pages)
+    cdef Chunk* page
+    cdef int64_t filled
+    if chunk:
+        return chunk
+    chunk = map_slab(pages * SLAB)
+    for filled in range(pages if used_pages < MOST_MAPPED_PAGES else 0):
+        page = take_idle(1, 0)
+        if not page:
+            break
+        if not move_pages_to(page, SLAB, <char*>chunk + filled * SLAB):
+            munmap(page, SLAB)
+            break
+    return chunk
+
+
+cdef void release_slab(Chunk* chunk) noexcept nogil:
+    global used_pages
+    cdef char* start = <char*>chunk
+    cdef int64_t pages = chunk.size // SLAB, kept
+    PyThread_acquire_lock(pool_lock, WAIT_LOCK)
+    used_pages -= pages
+    while True:
+        kept = min(pages, <int64_t>SIZE_CLASSES, (idle_limit - idle_bytes) // SLAB)
+        if kept <= 0:
+            break
+        shelve(<Chunk*>start, kept)
+        start, pages = start + kept * SLAB, pages - kept
+    PyThread_release_lock(pool_lock)
+    if pages:
+        munmap(start, pages * SLAB)
+
+
+cdef Chunk* acquire(int64_t usable, bint is_slab) except NULL nogil:
     cdef int64_t size = usable + sizeof(Chunk) + PADDING
-    cdef Chunk* chunk = NULL
+    cdef Chunk* chunk
     is_slab = is_slab and not SANITIZED
     if is_slab:
         size = (size + SLAB - 1) & -SLAB
-        PyThread_acquire_lock(pool_lock, WAIT_LOCK)
-        if size <= SIZE_CLASSES * SLAB and idle[size // SLAB]:
-            chunk = idle[size // SLAB]
-            idle[size // SLAB] = chunk.next
-            idle_bytes -= size
-        PyThread_release_lock(pool_lock)
-        if not chunk:
-            chunk = map_slab(size)
+        chunk = new_slab(size // SLAB)
     else:
         chunk = <Chunk*>malloc(size)
         if not chunk:
@@ -67,21 +131,11 @@ cdef Chunk* acquire(int64_t usable, bint is_slab) except NULL nogil:
 
 cdef void release(Chunk* chunk) noexcept nogil:
     """Releases a chunk and those that follow it."""
-    global idle_bytes
     cdef Chunk* following
-    cdef bint kept
     while chunk:
         following = chunk.next
         if chunk.is_slab:
-            PyThread_acquire_lock(pool_lock, WAIT_LOCK)
-            kept = chunk.size <= SIZE_CLASSES * SLAB and idle_bytes + chunk.size <= idle_limit
-            if kept:
-                chunk.next = idle[chunk.size // SLAB]
-                idle[chunk.size // SLAB] = chunk
-                idle_bytes += chunk.size
-            PyThread_release_lock(pool_lock)
-            if not kept:
-                munmap(chunk, chunk.size)
+            release_slab(chunk)
         else:
             free(chunk)
         chunk = following

@@ -25,5 +25,10 @@ cdef void merge_rows(
     Merge merge, Column* held, const Index* ids, int64_t only, const Column* terms, int64_t start, int64_t length
 ) noexcept nogil
 
+# The same, for `count` states that stay in the cache. False, with nothing done, if it has no faster way.
+cdef bint merge_into_few(
+    Merge merge, Column* held, const Index* ids, int64_t count, const Column* terms, int64_t length
+) noexcept nogil
+
 # The sums of moments are -0.0 in a row. This makes states of rows that have been copied.
 cdef void become_states(Merge merge, Column* held, int64_t start, int64_t end) noexcept nogil

@@ -2,12 +2,17 @@
 
 from libc.math cimport signbit
 from libc.stdint cimport INT64_MAX
+from libc.string cimport memset
 
 from .intrinsics cimport add_overflows, prefetch
 
 
 cdef enum:
     AHEAD = 16  # no more than fit the padding after the ids
+    FEW_STATES = 256
+    CACHED_STATES = 32 * 1024
+    LANES = 4
+    SMALL_BITS = 44  # a batch of such numbers adds up in one word
 
 ctypedef fused Number:
     int64_t
@@ -140,6 +145,65 @@ cdef void merge_rows(
                 merge_moments(held, at, terms, i, merge.width)
             else:
                 merge_comoments(held, at, terms, i)
+
+
+cdef inline void add_cached(Number* totals, const Index* ids, const Number* terms, int64_t length) noexcept nogil:
+    cdef int64_t i, k
+    for i in range(length >> 2):
+        for k in range(4):
+            totals[ids[4 * i + k]] += terms[4 * i + k]
+    for i in range(length & -4, length):
+        totals[ids[i]] += terms[i]
+
+
+cdef void add_in_lanes(
+    int64_t* totals, const Index* ids, int64_t count, const int64_t* terms, int64_t length
+) noexcept nogil:
+    """Neighbouring rows add to different cells, so that none waits for the store of the one before."""
+    cdef int64_t lanes[LANES][FEW_STATES + 8]
+    cdef int64_t i, k
+    for k in range(LANES):
+        memset(lanes[k], 0, count * 8)
+    for i in range(length // LANES):
+        for k in range(LANES):
+            lanes[k][ids[LANES * i + k]] += terms[LANES * i + k]
+    for i in range(length & -LANES, length):
+        totals[ids[i]] += terms[i]
+    for k in range(LANES):
+        for i in range(count):
+            totals[i] += lanes[k][i]
+
+
+cdef bint are_small(const int64_t* highs, const int64_t* lows, int64_t length) noexcept nogil:
+    cdef int64_t i, high = 0, low = 0
+    for i in range(length):
+        high |= highs[i]
+        low |= lows[i] + (<int64_t>1 << SMALL_BITS)
+    return not high and not low >> (SMALL_BITS + 1) and length >> (62 - SMALL_BITS) == 0
+
+
+cdef bint merge_into_few(
+    Merge merge, Column* held, const Index* ids, int64_t count, const Column* terms, int64_t length
+) noexcept nogil:
+    cdef int64_t sums[2][FEW_STATES]
+    cdef Column wide[2]
+    cdef int64_t i
+    cdef bint is_few = count <= FEW_STATES and length > 4 * LANES * count
+    if merge.how == ADD_INTS and is_few:
+        add_in_lanes(<int64_t*>held.data, ids, count, <int64_t*>terms.data, length)
+    elif merge.how == ADD_INTS and count <= CACHED_STATES:
+        add_cached[int64_t](<int64_t*>held.data, ids, <int64_t*>terms.data, length)
+    elif merge.how == ADD_FLOATS and count <= CACHED_STATES:
+        add_cached[double](<double*>held.data, ids, <double*>terms.data, length)
+    elif merge.how == ADD_WIDE and is_few and are_small(<int64_t*>terms[0].data, <int64_t*>terms[1].data, length):
+        memset(sums, 0, sizeof(sums))
+        add_in_lanes(sums[1], ids, count, <int64_t*>terms[1].data, length)
+        wide[0].data, wide[1].data = <char*>sums[0], <char*>sums[1]
+        for i in range(count):
+            add_wide(held, NULL, i, wide, i, 1)
+    else:
+        return False
+    return True
 
 
 cdef void become_states(Merge merge, Column* held, int64_t start, int64_t end) noexcept nogil:

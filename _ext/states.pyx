@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from .batch cimport Batch, Indices, wrap
 from .intrinsics cimport add_overflows, prefetch
 from .memory cimport Arena, Buffer
-from .merging cimport Merge, become_states, merge_rows
+from .merging cimport Merge, become_states, merge_into_few, merge_rows
 from .rows cimport (
     FLOATS, INTS, RANGES, VIEWS, Column, Index, Range, Rows, cell_size, concat_rows, copy_rows, new_column, new_rows,
     slice_rows, take_cells, zero_columns,
@@ -30,6 +30,7 @@ cpdef enum Outcome:
 
 cdef enum:
     AHEAD = 16  # rows between a prefetch and its use; no more than fit the padding after the ids
+    BLOCK = 256
 
 
 ctypedef struct Pick:
@@ -76,6 +77,21 @@ cdef void pick_numbers(Number* best, const Number* terms, const Index* ids, int6
         best[ids[i]] = terms[i] if wins_on >> ((terms[i] >= held) + (terms[i] > held)) & 1 else held
 
 
+cdef void pick_optional(
+    char* has_state, int64_t* best, const char* has_term, const int64_t* terms, const Index* ids, int64_t length,
+    int wins_on,
+) noexcept nogil:
+    cdef int64_t i, held, wins
+    cdef Index at
+    for i in range(length):
+        prefetch(best + ids[i + AHEAD])
+        at = ids[i]
+        held = best[at]
+        wins = has_term[i] & (wins_on >> ((terms[i] >= held) + (terms[i] > held)) | ~has_state[at])
+        best[at] = held ^ (held ^ terms[i]) & -wins
+        has_state[at] |= has_term[i]
+
+
 cdef inline bint overwrite(View* held, const View* new) noexcept nogil:
     """Reuses the room of a long text, or a maximum of rising texts would keep them all."""
     if not INLINE < new.length <= held.length:
@@ -89,7 +105,7 @@ cdef int64_t best_row(
     const char* has_term, const int64_t* numbers, int64_t length, int wins_on
 ) noexcept nogil:
     """The row that a pick by these numbers, or by none, would end with. -1 if no row has a term."""
-    cdef int64_t i, held, best = -1
+    cdef int64_t i, held, flip, start, end, found, best = -1
     if not numbers and wins_on & EQUAL:
         best = length - 1
         while best >= 0 and not has_term[best]:
@@ -100,11 +116,16 @@ cdef int64_t best_row(
             best = i
             break
     if numbers and best >= 0:
-        held = numbers[best]
-        for i in range(best + 1, length):
-            if (numbers[i] >= held if wins_on & GREATER else numbers[i] <= held) and has_term[i]:
-                if numbers[i] != held or wins_on & EQUAL:
-                    best, held = i, numbers[i]
+        flip = -1 if wins_on & GREATER else 0
+        held = numbers[best] ^ flip
+        end = best + 1
+        while end < length:
+            start, end, found = end, min(end + BLOCK, length), 0
+            for i in range(start, end):  # most blocks have nothing better, which this finds several rows at a time
+                found |= -<int64_t>(numbers[i] ^ flip < held)
+            for i in range(start, end if found or wins_on & EQUAL else start):
+                if has_term[i] and (numbers[i] ^ flip) <= held and (numbers[i] ^ flip != held or wins_on & EQUAL):
+                    best, held = i, numbers[i] ^ flip
     return best
 
 
@@ -241,6 +262,9 @@ cdef class States:
         if pick.compared_count == 1 and held[pick.compared[0]].layout == INTS:
             numbers, best = <int64_t*>terms.columns[pick.compared[0]].data, <int64_t*>held[pick.compared[0]].data
         cdef int64_t start = 0, end = terms.length
+        if spare > 1 and pick.is_optional and numbers and pick.moved_count == 2:
+            pick_optional(<char*>has_state, <int64_t*>best, has_term, numbers, ids, end, pick.wins_on)
+            return 0
         if spare == 1 and pick.is_optional and (numbers or not pick.compared_count):  # one group
             start = best_row(has_term, numbers, end, pick.wins_on)
             end = start + 1
@@ -282,6 +306,8 @@ cdef class States:
         cdef int c, size
         cdef int64_t known
         cdef bint done
+        cdef Column* held
+        cdef Column* given
         cdef int64_t start = count == 1 and self.rows.length == 0  # skips the row that starts the only group
         if not (firsts.shape is terms.shape is self.shape and len(firsts) == len(terms) == ids.length):
             raise ValueError("The rows do not fit these states.")
@@ -298,10 +324,11 @@ cdef class States:
                 known, self.rows.length = self.rows.length, count
                 for c in range(self.merge_count):
                     become_states(self.merges[c], self.rows.columns + self.merged[c], known, count)
-                    merge_rows(
-                        self.merges[c], self.rows.columns + self.merged[c], NULL if count == 1 else ids.data, 0,
-                        terms.rows.columns + self.merged[c], start, ids.length - start,
-                    )
+                    held, given = self.rows.columns + self.merged[c], terms.rows.columns + self.merged[c]
+                    if count == 1:
+                        merge_rows(self.merges[c], held, NULL, 0, given, start, ids.length - start)
+                    elif not merge_into_few(self.merges[c], held, ids.data, count + 1, given, ids.length):
+                        merge_rows(self.merges[c], held, ids.data, 0, given, 0, ids.length)
                 for c in range(self.pick_count):
                     self.pick(&self.picks[c], terms.rows, ids.data, count, scratch)
         return done

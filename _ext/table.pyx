@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 from .batch cimport Batch, Indices, new_indices, wrap
 from .hashing cimport hash_view, mix
-from .intrinsics cimport prefetch
+from .intrinsics cimport leading_zeros, prefetch
 from .rows cimport FLAGS, INTS, RANGES, VIEWS, Column, new_rows, zero_columns
 from .views cimport INLINE, View, views_equal
 
@@ -17,6 +17,10 @@ cdef enum:
     AHEAD = 24  # rows between a prefetch and its use
     SMALL_SPAN = 16 * 1024
     MAX_KEYS = 1 << 30
+    CACHED_SLOTS = 16 * 1024
+    MOST_GRID_BITS = 20
+    SHORTCUT_ROWS = 4096  # a smaller batch is not worth setting one up
+    MOST_COPIES = 16 * 1024
 
 
 cdef inline uint64_t hash_key(const uint64_t* key, int words, int views) noexcept nogil:
@@ -54,16 +58,19 @@ cdef inline void probe(
     cdef int64_t i, miss, misses = 0, count = index.count
     cdef Index found
     cdef int w
-    for i in range(length):
+    for i in range(length if mask >= CACHED_SLOTS else 0):
         hashes[i] = hash_key(keys + i * words, words, views)
         prefetch(slots + (hashes[i] >> 32 & mask))
-    # Most keys are in their first slot, and are found here without a branch to mispredict.
-    for i in range(length):
+    for i in range(length if mask >= CACHED_SLOTS else 0):
         slot = slots[hashes[i] >> 32 & mask]
         slot &= -<uint32_t>((slot ^ <uint32_t>hashes[i]) <= mask)
         ids[i] = (slot & mask) - 1
         prefetch(stored + <int64_t><int>ids[i] * words)
+    # Most keys are in their first slot, and are found here without a branch to mispredict.
     for i in range(length):
+        if mask < CACHED_SLOTS:
+            hashes[i] = hash_key(keys + i * words, words, views)
+            ids[i] = (slots[hashes[i] >> 32 & mask] & mask) - 1
         differing = <int>ids[i] < 0
         found = ids[i] + differing
         for w in range(words):
@@ -92,6 +99,45 @@ cdef inline void probe(
         index.count = count
 
 
+cdef void probe_any(Slots* index, const uint64_t* keys, int64_t length, Index* ids, bint insert) noexcept nogil:
+    cdef int words = index.words, views = index.views
+    if words == 1:
+        probe(index, keys, length, ids, insert, 1, 0)
+    elif words == 2 and views == 1:
+        probe(index, keys, length, ids, insert, 2, 1)
+    elif words == 2:
+        probe(index, keys, length, ids, insert, 2, 0)
+    elif words == 3 and views == 1:
+        probe(index, keys, length, ids, insert, 3, 1)
+    elif words == 3:
+        probe(index, keys, length, ids, insert, 3, 0)
+    elif words == 4 and views == 2:
+        probe(index, keys, length, ids, insert, 4, 2)
+    elif words == 4 and not views:
+        probe(index, keys, length, ids, insert, 4, 0)
+    else:
+        probe(index, keys, length, ids, insert, words, views)
+
+
+cdef inline int64_t number_at(const Column* column, int64_t row) noexcept nogil:
+    return column.data[row] if column.layout == FLAGS else (<int64_t*>column.data)[row]
+
+
+cdef void find_places(const Grid* grid, const Rows* keys, int64_t start, int64_t length, uint64_t* out) noexcept nogil:
+    """A key outside the grid gets a place past its end."""
+    cdef uint64_t offset
+    cdef int64_t i, lowest
+    cdef int c, bits, shift = 0
+    cdef Column column
+    memset(out, 0, length * 8)
+    for c in range(keys.width):
+        column, lowest, bits = keys.columns[c], grid.lowest[c], grid.bits[c]
+        for i in range(length):
+            offset = number_at(&column, start + i) - lowest
+            out[i] |= offset << shift | -(offset >> bits)
+        shift += bits
+
+
 cdef void index_directly(Slots* index, const int64_t* keys, int64_t length, Index* ids, bint insert) noexcept nogil:
     cdef uint32_t* slots = index.slots
     cdef int64_t i, count = index.count, lowest = index.lowest
@@ -112,13 +158,13 @@ cdef void index_directly(Slots* index, const int64_t* keys, int64_t length, Inde
 cdef void transpose(
     const Rows* rows, int64_t start, int64_t length, uint64_t* keys, Slots* index, bint to_keys
 ) noexcept nogil:
-    """Copies columns into keys, or keys into columns."""
-    cdef int c, words = index.words, next_view = 0, next_word = 2 * index.views
-    cdef Column* column
+    """Copies columns into keys, or keys into columns. Flags share words, from the last one backwards."""
+    cdef int c, words = index.words, next_view = 0, next_word = 2 * index.views, flags = 0
+    cdef Column column
     cdef uint64_t* at
-    cdef int64_t i
+    cdef int64_t i, shift
     for c in range(rows.width):
-        column = &rows.columns[c]
+        column = rows.columns[c]
         if column.layout == VIEWS:
             at = keys + next_view
             next_view += 2
@@ -128,14 +174,19 @@ cdef void transpose(
                 else:
                     (<View*>column.data)[start + i] = (<View*>(at + i * words))[0]
             continue
+        if column.layout == FLAGS:
+            at, shift = keys + words - 1 - flags // 64, flags % 64
+            flags += 1
+            for i in range(length):
+                if to_keys:
+                    at[i * words] = (at[i * words] if shift else 0) | <uint64_t>column.data[start + i] << shift
+                else:
+                    column.data[start + i] = at[i * words] >> shift & 1
+            continue
         at = keys + next_word
         next_word += 1
         for i in range(length):
-            if column.layout == FLAGS and to_keys:
-                at[i * words] = (<uint8_t*>column.data)[start + i]
-            elif column.layout == FLAGS:
-                (<uint8_t*>column.data)[start + i] = at[i * words]
-            elif to_keys:
+            if to_keys:
                 at[i * words] = (<uint64_t*>column.data)[start + i]
             else:
                 (<uint64_t*>column.data)[start + i] = at[i * words]
@@ -148,13 +199,15 @@ cdef class KeyTable:
     def __cinit__(self, Shape shape not None, int64_t expected=0, int64_t widest_span=0):
         self.shape, self.slot_buffer, self.key_buffer, self.strings = shape, Buffer(), Buffer(), Arena()
         cdef Column* columns = <Column*>self.strings.allocate(shape.width * sizeof(Column))
-        cdef int c
+        cdef int c, flags = 0
+        self.shortcut_slots, self.copy_keys, self.copy_ids = Buffer(), Buffer(), Buffer()
         zero_columns(columns, &shape.node, 0, self.strings)
         for c in range(shape.width):
             if columns[c].layout == RANGES:
                 raise TypeError(f"{shape} cannot be a key of the native table.")
             self.index.views += columns[c].layout == VIEWS
-        self.index.words = shape.width + self.index.views
+            flags += columns[c].layout == FLAGS
+        self.index.words = shape.width + self.index.views - flags + (flags + 63) // 64
         if shape.width == 1 and columns.layout == INTS:
             self.widest_span = min(max(widest_span, 8 * expected, <int64_t>SMALL_SPAN), <int64_t>MAX_KEYS)
         self.expected = expected
@@ -213,13 +266,107 @@ cdef class KeyTable:
                 index.slots[at] = <uint32_t>hashes[i] & ~index.mask | (start + i + 1)
         return 0
 
+    cdef int find_tile(self, const uint64_t* tile, int64_t length, Index* ids, bint insert) except -1 nogil:
+        cdef Slots* index = &self.index
+        cdef int64_t i, known = index.count
+        cdef View* view
+        cdef int w
+        if insert:
+            self.make_room(known + length)
+        probe_any(index, tile, length, ids, insert)
+        for w in range(index.views if insert else 0):
+            for i in range(known, index.count):
+                view = <View*>(index.keys + i * index.words) + w
+                if view.length > INLINE:
+                    view.pointer = <char*>memcpy(self.strings.allocate(view.length), view.pointer, view.length)
+                    self.has_long_strings = True
+        return 0
+
+    cdef int lay_grid(self, const Rows* keys) except -1 nogil:
+        """Around the first batch, if that is small."""
+        cdef Grid* grid = &self.grid
+        cdef int64_t i, low, high
+        cdef int c, total = 0
+        cdef Column column
+        grid.lowest = <int64_t*>self.strings.allocate(keys.width * 8)
+        grid.bits = <int*>self.strings.allocate(keys.width * sizeof(int))
+        for c in range(keys.width):
+            column = keys.columns[c]
+            low = high = number_at(&column, 0)
+            for i in range(keys.length):
+                low, high = min(low, number_at(&column, i)), max(high, number_at(&column, i))
+            if column.layout == FLAGS:
+                low, high = 0, 1
+            grid.bits[c] = 64 - leading_zeros(high - low | 1)
+            total += grid.bits[c]
+            if total > MOST_GRID_BITS or <int64_t>1 << total > 16 * keys.length:
+                return 0
+            grid.lowest[c] = low - ((<int64_t>1 << grid.bits[c]) - 1 - (high - low)) // 2
+        grid.size = <int64_t>1 << total
+        self.shortcut_slots.reserve((grid.size + 1) * 4, 0)
+        grid.ids = <uint32_t*>memset(self.shortcut_slots.data, 0, (grid.size + 1) * 4)
+        return 0
+
+    cdef int insert_by_grid(self, const Rows* keys, Index* ids, uint64_t* tile) except -1 nogil:
+        cdef uint64_t places[TILE]
+        cdef Index missed[TILE]
+        cdef Index found[TILE]
+        cdef uint32_t* known = self.grid.ids
+        cdef uint64_t size = self.grid.size
+        cdef int64_t i, length, misses, start = 0, outside = 0
+        cdef int w, words = self.index.words
+        while start < keys.length:
+            length, misses = min(<int64_t>TILE, keys.length - start), 0
+            find_places(&self.grid, keys, start, length, places)
+            for i in range(length):
+                ids[start + i], missed[misses] = known[min(places[i], size)] - 1, i
+                misses += <int>ids[start + i] < 0
+            if misses:
+                transpose(keys, start, length, tile, &self.index, True)
+                for i in range(misses):
+                    for w in range(words):
+                        tile[i * words + w] = tile[missed[i] * words + w]
+                self.find_tile(tile, misses, found, True)
+                for i in range(misses):
+                    ids[start + missed[i]], known[min(places[missed[i]], size)] = found[i], found[i] + 1
+                    outside += places[missed[i]] >= size
+                known[size] = 0
+            start += length
+        if 4 * outside > keys.length:
+            self.grid.ids = NULL
+        return 0
+
+    cdef int64_t insert_copies(self, const Rows* keys, Index* ids, uint64_t* tile) except -1 nogil:
+        """Strings from a dictionary or a join repeat their addresses, so only the first of each need be read.
+
+        Gives the number of rows done, which is short if too few repeat.
+        """
+        cdef Slots* copies = &self.copies
+        cdef int64_t i, length, known, start = 0, most = min(<int64_t>MOST_COPIES, keys.length // 3)
+        self.shortcut_slots.reserve(4 * MOST_COPIES * 4, 0)
+        self.copy_keys.reserve((most + TILE) * self.index.words * 8, 0)
+        self.copy_ids.reserve((most + TILE) * sizeof(Index), 0)
+        copies[0] = Slots(NULL, 4 * MOST_COPIES - 1, <uint64_t*>self.copy_keys.data, self.index.words, 0, 0, 0, 0)
+        if self.index.count < CACHED_SLOTS // 16:
+            copies.mask, most = CACHED_SLOTS - 1, min(most, <int64_t>CACHED_SLOTS // 2)
+        copies.slots = <uint32_t*>memset(self.shortcut_slots.data, 0, (copies.mask + 1) * 4)
+        cdef Index* real = <Index*>self.copy_ids.data
+        while start < keys.length and copies.count <= most:
+            length, known = min(<int64_t>TILE, keys.length - start), copies.count
+            transpose(keys, start, length, tile, &self.index, True)
+            probe_any(copies, tile, length, ids + start, True)
+            self.find_tile(copies.keys + known * copies.words, copies.count - known, real + known, True)
+            for i in range(start, start + length):
+                ids[i] = real[ids[i]]
+            start += length
+        self.batches_to_skip = 16 if 2 * copies.count > start else 0
+        return start
+
     cdef int look_up(self, const Rows* keys, Index* ids, bint insert, Arena scratch) except -1 nogil:
         cdef Slots* index = &self.index
-        cdef int words = index.words, views = index.views, w
+        cdef int words = index.words
         cdef bint is_laid_out = keys.width == 1 and keys.columns.layout != FLAGS
-        cdef uint64_t* tile = NULL
-        cdef int64_t start = 0, length, known, i
-        cdef View* view
+        cdef int64_t start = 0, length
         if not words:  # there is only one key
             memset(ids, 0, keys.length * sizeof(Index))
             index.count |= insert and keys.length > 0
@@ -231,33 +378,22 @@ cdef class KeyTable:
         if index.span:
             index_directly(index, <int64_t*>keys.columns.data, keys.length, ids, insert)
             return 0
-        if not is_laid_out:
-            tile = <uint64_t*>scratch.allocate(min(<int64_t>TILE, keys.length) * words * 8)
+        cdef uint64_t* tile = <uint64_t*>scratch.allocate(min(<int64_t>TILE, keys.length) * words * 8)
+        if insert and keys.length >= SHORTCUT_ROWS and not self.expected:
+            if not (index.views or is_laid_out or self.grid.lowest):
+                self.lay_grid(keys)
+            if self.grid.ids:
+                return self.insert_by_grid(keys, ids, tile)
+            self.batches_to_skip -= 1
+            if self.has_long_strings and self.batches_to_skip < 0:
+                start = self.insert_copies(keys, ids, tile)
         while start < keys.length:
-            length, known = min(<int64_t>TILE, keys.length - start), index.count
-            if insert:
-                self.make_room(known + length)
+            length = min(<int64_t>TILE, keys.length - start)
             if is_laid_out:
                 tile = <uint64_t*>keys.columns.data + start * words
             else:
                 transpose(keys, start, length, tile, index, True)
-            if words == 1:
-                probe(index, tile, length, ids + start, insert, 1, 0)
-            elif words == 2 and views == 1:
-                probe(index, tile, length, ids + start, insert, 2, 1)
-            elif words == 2:
-                probe(index, tile, length, ids + start, insert, 2, 0)
-            elif words == 3 and views == 1:
-                probe(index, tile, length, ids + start, insert, 3, 1)
-            elif words == 4 and views == 2:
-                probe(index, tile, length, ids + start, insert, 4, 2)
-            else:
-                probe(index, tile, length, ids + start, insert, words, views)
-            for w in range(views):
-                for i in range(known, index.count):
-                    view = <View*>(index.keys + i * words) + w
-                    if view.length > INLINE:
-                        view.pointer = <char*>memcpy(self.strings.allocate(view.length), view.pointer, view.length)
+            self.find_tile(tile, length, ids + start, insert)
             start += length
         return 0
 
@@ -273,7 +409,7 @@ cdef class KeyTable:
     @property
     def nbytes(self):
         cdef int64_t slots = self.index.span or <int64_t>self.index.mask + 1
-        return self.index.count * self.index.words * 8 + slots * 4 + self.strings.size
+        return self.index.count * self.index.words * 8 + (slots + self.grid.size) * 4 + self.strings.size
 
     @property
     def is_array(self):

@@ -58,7 +58,7 @@ def start_polars(request):
 
     def run(_, text):
         frame = context.execute(text.replace("`", '"')).collect(engine="streaming")
-        return frame.rows() if request.suite in TPC else frame
+        return frame.rows() if request.suite in TPC else frame.to_arrow()
 
     return pl, run
 

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, Protocol
 
 from spark_core._kernels.memory import limit_idle_memory
 from spark_core.aliasing import is_installed
-from spark_core.columnar import Batch
 from spark_core.execution.pipeline import Output, Scope, Task
 from spark_core.settings import Settings
 from spark_core.storage import BlockLost, BlockStore, Budget, Cancelled, NeedsWorker, Scratch
@@ -183,7 +182,7 @@ def working_folder() -> str:
 
 
 def _batch_bytes(value: Any) -> int:
-    return sum(part.nbytes for part in value if isinstance(part, Batch)) if type(value) is list else 0
+    return sum(part.nbytes for part in value if hasattr(part, "slice")) if type(value) is list else 0
 
 
 def _why_it_ended(status: int) -> str:

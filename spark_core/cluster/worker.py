@@ -38,7 +38,7 @@ def main() -> None:
     channel = Channel(incoming, outgoing)
     try:
         settings, budget, scratch = channel.receive()
-        limit_idle_memory(budget.idle_bytes // budget.slots)
+        limit_idle_memory(budget.resting_bytes // budget.slots)
         # What a worker holds counts against its task's part of the budget.
         store = BlockStore(scratch, budget.held_bytes)
         Running.files = scratch.user_files

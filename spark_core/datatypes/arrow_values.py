@@ -30,6 +30,7 @@ __all__ = [
     "from_arrow_schema",
     "from_arrow_table",
     "from_arrow_type",
+    "to_arrow_batches",
     "to_arrow_column",
     "to_arrow_schema",
     "to_arrow_table",
@@ -53,6 +54,10 @@ def _number_code(arrow: Any) -> str:
 
 def to_arrow_table(batches: Iterable[Batch], schema: StructType, time_zone: str | None = None) -> Any:  # noqa: ARG001
     """Timestamps are marked UTC whatever the session's zone, as PySpark marks them."""
+    return pa.Table.from_batches(to_arrow_batches(batches, schema), to_arrow_schema(schema))
+
+
+def to_arrow_batches(batches: Iterable[Batch], schema: StructType) -> Iterator[Any]:
     arrow = to_arrow_schema(schema)
 
     def parts(batch: Batch) -> list[Any]:
@@ -63,7 +68,7 @@ def to_arrow_table(batches: Iterable[Batch], schema: StructType, time_zone: str 
                 raise
             return parts(batch.slice(0, len(batch) // 2)) + parts(batch.slice(len(batch) // 2, len(batch)))
 
-    return pa.Table.from_batches([part for batch in batches for part in parts(batch)], arrow)
+    return (part for batch in batches for part in parts(batch))
 
 
 def to_arrow_column(column: Batch, arrow: Any) -> Any:

@@ -1,6 +1,6 @@
 """Rows to and from pandas' frames, by way of Arrow. Importing this imports pandas and pyarrow."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 from spark_core.columnar import Batch
 from spark_core.errors import PySparkTypeError, PySparkValueError
 
-from .arrow_values import from_arrow_column, from_arrow_type, to_arrow_table, to_arrow_type
+from .arrow_values import from_arrow_column, from_arrow_type, to_arrow_type
 from .inference import infer_schema
 from .python_values import from_values
 from .shapes import zip_columns
@@ -30,9 +30,8 @@ _BATCH_ROWS = 65536
 _Conversion = Callable[[Any], Any]
 
 
-def to_pandas(batches: Iterable[Batch], schema: StructType, time_zone: str) -> Any:
+def to_pandas(table: Any, schema: StructType, time_zone: str) -> Any:
     """Integers with nulls are floats, and timestamps are naive, in `time_zone`."""
-    table = to_arrow_table(batches, schema)
     columns = [to_series(array, field.dataType, time_zone) for array, field in zip(table, schema.fields, strict=True)]
     frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(table.num_rows), copy=False)
     frame.columns = schema.names

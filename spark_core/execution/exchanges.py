@@ -10,7 +10,7 @@ from spark_core.columnar.streams import Stream, batches_of, filled
 from spark_core.expressions.records import records_like
 from spark_core.settings import Settings
 from spark_core.shuffle.dealing import deal
-from spark_core.shuffle.keyed import write_pairs
+from spark_core.shuffle.keyed import UNCUT_BATCHES, write_pairs
 from spark_core.shuffle.ranges import Sampler, write_ranges
 from spark_core.storage import BlockWriter
 
@@ -76,6 +76,7 @@ class HashExchange(Sink):
     """
 
     is_keyed = True
+    uncut_batches: float = UNCUT_BATCHES
 
     def __init__(
         self, partitions: int, choose: Callable[[Any], int] | None, is_reduced: bool, fold: Fold | None = None
@@ -110,8 +111,8 @@ class HashExchange(Sink):
             return map_column(self.choose, keys, scope)
 
         def write(pairs: Stream) -> list[Any]:
-            chooser = choose if self.choose else None
-            return write_pairs(pairs_of(pairs, scope), scope, self.partitions, self.is_reduced, chooser)
+            chooser, uncut = choose if self.choose else None, self.uncut_batches if self.is_reduced else None
+            return write_pairs(pairs_of(pairs, scope), scope, self.partitions, uncut, chooser)
 
         if self.fold is None:
             return Output(blocks=(write(stream),))

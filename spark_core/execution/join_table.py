@@ -40,6 +40,10 @@ class JoinTable:
             replace_unless(ids, valid, len(self._index))
         return ids
 
+    def only_matches(self, keys: Batch, valid: Batch) -> Indices:
+        """If it `is_unique`: each key's row, or the number of rows."""
+        return self._ids(keys, valid, insert=False)
+
     def matches(
         self, keys: Batch, workspace: Workspace, valid: Batch | None = None, only_first: bool = False
     ) -> Iterator[Matches]:

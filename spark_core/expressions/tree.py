@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakValueDictionary
 
+from spark_core._kernels.interning import WeakTable
 from spark_core.columnar import Kind, Shape, list_of, optional, scalar, struct_of
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ NOTHING, NONE, BOOL, INT, FLOAT, STR, BYTES, DATE, DATETIME, TIMEDELTA, OBJECT =
     scalar(kind) for kind in Kind if kind <= Kind.OBJECT
 )
 
-_interned: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_interned = WeakTable()
 
 
 class Expression:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from spark_core.columnar import Batch
 from spark_core.context import SparkContext
 from spark_core.errors.depth import deep_recursion
 from spark_core.execution.results import Collect, Count
@@ -47,7 +47,9 @@ class Query:
         """Computes every row."""
         self.stages.run("count", self.rows().node, Count())
 
-    def collect(self) -> list[Batch]:
+    def collect(self, sink: Collect | None = None) -> list[Any]:
+        """Our batches, or those that the sink makes."""
         flow = Flow(self.rows())
-        stage = self.stages.run("collect", (flow.gather() if self.stages.is_small(flow) else flow).node, Collect())
+        node = (flow.gather() if self.stages.is_small(flow) else flow).node
+        stage = self.stages.run("collect", node, sink or Collect())
         return [batch for output in stage.results() for batch in output.value if len(batch)]

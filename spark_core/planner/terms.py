@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple, Self
-from weakref import WeakValueDictionary
 
+from spark_core._kernels.interning import WeakTable
 from spark_core.datatypes import BOOLEAN, DataType
 from spark_core.errors.places import Place
 
 # What a term, or anything in it, is or does.
 MAY_RAISE, NONDETERMINISTIC, SEPARATE, AGGREGATE, WINDOW, SUBQUERY, GENERATOR = (1 << bit for bit in range(7))
 
-_interned: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_interned = WeakTable()
 _NO_ATTRIBUTES: frozenset[Attribute] = frozenset()
 
 

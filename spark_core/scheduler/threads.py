@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
+from spark_core._kernels.memory import limit_idle_memory
 from spark_core.cluster.local import Completed, Executor, Slot
 from spark_core.errors import JobFailed
 from spark_core.settings import Settings, parse_master
@@ -14,6 +16,8 @@ from spark_core.storage import Budget, Cancelled, Scratch
 from .events import ExecutorAdded, Resized
 from .policy import Policy, pools_of
 from .runner import GRACE_SECONDS, Accumulate, Flight, Listener, Runner
+
+_REST_SECONDS = 5
 
 
 class ThreadRunner(Runner):
@@ -45,9 +49,17 @@ class ThreadRunner(Runner):
         self._launches.put(flight)
 
     def _serve(self, slot: Slot) -> None:
-        while flight := self._launches.get():
+        while flight := self._next_flight():
             self._land(flight, self._fly(flight, slot))
             del flight  # or this thread would keep the task's blocks alive while it is idle
+
+    def _next_flight(self) -> Flight | None:
+        with suppress(Empty):
+            return self._launches.get(timeout=_REST_SECONDS)
+        if not self._flights:
+            limit_idle_memory(self.executor.budget.resting_bytes)
+            limit_idle_memory(self.executor.budget.idle_bytes)
+        return self._launches.get()
 
     def _fly(self, flight: Flight, slot: Slot) -> Completed | BaseException:
         try:

@@ -37,17 +37,17 @@ def write_pairs(
     pairs: Iterable[Batch],
     workspace: Workspace,
     partitions: int,
-    may_cut: bool,
+    uncut_batches: float | None,
     choose: Callable[[Batch], Batch] | None = None,
 ) -> list[Block]:
-    """`choose` gives each key's partition, in place of its hash."""
+    """More rows than `uncut_batches` are cut into hidden buckets. `choose` gives each key's partition, in place of its hash."""
     batches = filled(pairs, workspace.batch_rows)
     first, fanout = [], 1
     rows = size = 0
-    for batch in batches if may_cut else ():
+    for batch in batches if uncut_batches else ():
         first.append(batch)
         rows, size = rows + len(batch), size + batch.nbytes
-        is_large = rows > UNCUT_BATCHES * workspace.batch_rows or size > workspace.budget.block_bytes
+        is_large = rows > (uncut_batches or 0) * workspace.batch_rows or size > workspace.budget.block_bytes
         if is_large or len(first) > 8 * UNCUT_BATCHES:
             fanout = fanout_of(partitions)
             break

@@ -24,8 +24,13 @@ class Budget(NamedTuple):
 
     @property
     def idle_bytes(self) -> int:
-        """Released native memory that is kept for reuse."""
-        return min(self.total // 8, 256 << 20)
+        """Released native memory that is kept for reuse while jobs run."""
+        return min(self.total // 8, 2 << 30)
+
+    @property
+    def resting_bytes(self) -> int:
+        """What is left of that when none has run for a while."""
+        return min(self.idle_bytes, 256 << 20)
 
     @property
     def task_bytes(self) -> int:

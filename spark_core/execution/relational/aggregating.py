@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
+from operator import ge
 from typing import Any, NamedTuple, cast
 
 from spark_core._kernels.grouping import concat_indices, group_values, repeat_as_list
+from spark_core._kernels.numbers import progression
 from spark_core._kernels.states import States
 from spark_core.columnar import Arena, Batch, Indices, Shape, concat, zeros, zip_batches
+from spark_core.columnar.streams import filled, in_parts, slices_of
 from spark_core.expressions import compile_value
 from spark_core.expressions.builders import field
 from spark_core.expressions.functions import LIST_TALLY
@@ -155,3 +158,34 @@ class FoldAll(Precombine):
         combiner = Combiner(self._fold, scope)
         combiner.add(batches)
         yield from cast("Iterator[Batch]", combiner.finish())
+
+
+class ExpandKeys(Step):
+    """Gives the states of each grouping set: the keys outside it are None, and the last is its number.
+
+    A set within the one before it, as in a rollup, is made from that one's fewer states.
+    """
+
+    def __init__(self, sets: tuple[tuple[bool, ...], ...], fold: Aggregation, shape: Shape) -> None:
+        self._sets, self._fold, self.output = sets, fold, shape
+        self._narrows = [False, *[all(map(ge, wider[:-1], own)) for wider, own in pairwise(sets)], False]
+
+    def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
+        is_cascade = any(self._narrows)
+        for given in (
+            in_parts(batches, scope.budget.held_bytes // 4) if is_cascade else filled(batches, scope.batch_rows)
+        ):
+            parts = [given]
+            for number, members in enumerate(self._sets):
+                scope.check()
+                parts = [_in_set(own, members, number) for own in (parts if self._narrows[number] else [given])]
+                parts = [some for own in parts for some in slices_of(own, scope.batch_rows)]
+                if self._narrows[number + 1] and not all(members[:-1]):
+                    parts = list(Precombine(self._fold, self.output).run(parts, scope, partition))
+                yield from parts
+
+
+def _in_set(pairs: Batch, members: tuple[bool, ...], number: int) -> Batch:
+    keys = map(pairs.field(0).field, range(len(members) - 1))
+    own = [key if is_in else zeros(key.shape, len(pairs)) for key, is_in in zip(keys, members, strict=False)]
+    return zip_batches([zip_batches([*own, progression(number, 0, len(pairs))]), pairs.field(1)])

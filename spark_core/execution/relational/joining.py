@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import suppress
 from typing import Any
 
 from spark_core._kernels.grouping import Marks
@@ -23,6 +23,7 @@ from .steps import Compiled, Step
 
 # Numbers index an array while it has no more slots than this, or than this many for each row.
 _CHEAP_SLOTS, _SLOTS_PER_ROW = 1 << 18, 32
+_ROWS_WORTH_A_THREAD, _ALL_ROWS = 20_000, 1 << 30
 _PADDING_KINDS = ("left", "full", "any", "single")
 _ONE_MATCH_KINDS = ("semi", "anti", "any", "single")
 
@@ -111,6 +112,12 @@ class Joiner:
         kind, table, marks = self.kind, held.table, Marks(held.length) if self.kind == "full" else None
         for batch in filled(batches, scope.batch_rows):
             outputs = batch.field(1).field(1)
+            if kind in _PADDING_KINDS and table.is_unique and not (marks or self._condition):
+                scope.check()
+                yield zip_batches(
+                    [outputs, held.outputs.take(table.only_matches(batch.field(0), batch.field(1).field(0)))]
+                )
+                continue
             for found in self._matches(batch, held, scope):
                 if marks:
                     marks.mark(found.held)
@@ -139,32 +146,52 @@ class Joiner:
                 yield from slices_of(zip_batches([rest, zeros(self.output.children[1], len(rest))]), scope.batch_rows)
 
 
-class BroadcastJoin(Step):
-    """The tasks of a process share one table. `rows` are those of the segments, if they are at hand."""
+class WholeSide:
+    """All the rows of a held side. The tasks of a process share its table."""
 
-    _lock = threading.Lock()
+    def __init__(self, kind: str, segments: list[Segment], rows: Batch | None) -> None:
+        """Without `rows`, it reads the segments."""
+        self._kind, self._segments, self._rows = kind, segments, rows
+        self._held: Held | None = None
+        self._lock = threading.Lock()
+        self._is_on_nodes = any(segment.block.node for segment in segments)
+        if rows and len(rows) > _ROWS_WORTH_A_THREAD and not self._is_on_nodes:
+            # The driver has more to plan, and a core is idle meanwhile.
+            threading.Thread(target=self._prepare, name="spark-core join table", daemon=True).start()
 
-    def __init__(self, joiner: Joiner, segments: list[Segment], rows: Batch | None = None) -> None:
-        self._joiner, self.output = joiner, joiner.output
-        self.is_row_wise, self._is_whole = joiner.kind != "full", rows is not None
+    def __reduce__(self) -> tuple[Any, ...]:
         # On a cluster the rows travel with the step, so each node gets them once, whatever becomes of their blocks.
-        self._rows = rows if any(segment.block.node for segment in segments) else None
-        self._segments = segments if self._rows is None else []
-        self._held = joiner.hold(rows) if rows is not None and self._rows is None else None
+        is_sent = self._is_on_nodes or not self._segments
+        return WholeSide, (self._kind, [], self._rows) if is_sent else (self._kind, self._segments, None)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_held": None}
+    def _prepare(self) -> None:
+        with suppress(Exception):  # a task will meet it again
+            self.table()
+
+    def table(self) -> Held:
+        with self._lock:
+            if self._held is None:
+                rows = self._rows
+                if rows is None:
+                    rows = whole(self._segments, self._segments[0].block.shape, _ALL_ROWS)
+                self._held = Held(rows, self._kind in _PADDING_KINDS)
+            return self._held
+
+
+class BroadcastJoin(Step):
+    """Segments that are not a whole side may not fit, and their table goes with the task that made it."""
+
+    def __init__(self, joiner: Joiner, held: WholeSide | list[Segment]) -> None:
+        self._joiner, self._held, self.output = joiner, held, joiner.output
+        self.is_row_wise = joiner.kind != "full"
 
     def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
-        if not self._is_whole and self.is_row_wise and not fits(self._segments, scope):
-            return self._joiner.in_turns(batches, self._segments, scope)
-        with self._lock if self._is_whole else nullcontext():
-            held = self._held or self._joiner.hold(
-                self._rows or whole(self._segments, self._joiner.held_shape, scope.batch_rows)
-            )
-            # The table of one skewed piece goes with its task, or a stage would pile them up.
-            self._held = held if self._is_whole else None
-        return self._joiner.stream(batches, held, scope)
+        joiner, held = self._joiner, self._held
+        if isinstance(held, WholeSide):
+            return joiner.stream(batches, held.table(), scope)
+        if self.is_row_wise and not fits(held, scope):
+            return joiner.in_turns(batches, held, scope)
+        return joiner.stream(batches, joiner.hold(whole(held, joiner.held_shape, scope.batch_rows)), scope)
 
 
 class JoinExchange(Sink):

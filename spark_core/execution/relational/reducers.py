@@ -11,16 +11,27 @@ from spark_core._kernels.sorting import sort_order
 from spark_core._kernels.table import KeyTable
 from spark_core.columnar import Batch, Shape, concat, zip_batches
 from spark_core.settings import Settings
-from spark_core.shuffle.keyed import pieces_of, write_pairs
+from spark_core.shuffle.keyed import UNCUT_BATCHES, pieces_of, write_pairs
 from spark_core.storage import Segment
 
 from ..batch_functions import GroupFunction
 from ..combining import Origin
+from ..exchanges import HashExchange
+from ..folds import Fold
 from ..pipeline import Scope
 from .joining import whole
 from .steps import Step
 
 _COPIES_OF_A_GROUP = 4
+
+
+class Exchange(HashExchange):
+    """SQL promises no order of keys, so rows are cut into buckets as soon as two tasks could share them."""
+
+    uncut_batches = 0.25
+
+    def __init__(self, partitions: int, fold: Fold | None = None) -> None:
+        super().__init__(partitions, None, True, fold)
 
 
 class Regroup(Step):
@@ -32,7 +43,7 @@ class Regroup(Step):
         self._reducer, self.output = reducer, output
 
     def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
-        blocks = write_pairs(batches, scope, 1, may_cut=True)
+        blocks = write_pairs(batches, scope, 1, UNCUT_BATCHES)
         segments = [Segment(block, 0, block.buckets, Origin(0, 0, False)) for block in blocks]
         for piece in pieces_of(segments, scope) if segments else ():
             yield from self._reducer.reduce(piece, scope, False)

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Any, cast
 
 from spark_core._kernels.evaluator import Program
-from spark_core._kernels.numbers import progression
 from spark_core.columnar import Batch, Shape, struct_of, zeros, zip_batches
-from spark_core.columnar.streams import Stream, filled, slices_of
+from spark_core.columnar.streams import Stream, slices_of
 from spark_core.errors import SparkRuntimeException
 from spark_core.errors.depth import deep_recursion
 from spark_core.expressions.lowering import compile_items
@@ -152,22 +151,6 @@ class OneRow(Step):
                 raise self._refuse()
             found = batch
         yield found or zeros(self.output, 1)
-
-
-class ExpandKeys(Step):
-    """Repeats each (keys, value) for each grouping set: the keys outside it are None, and the last is its number."""
-
-    def __init__(self, sets: tuple[tuple[bool, ...], ...], shape: Shape) -> None:
-        self._sets, self.output = sets, shape
-
-    def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
-        for batch in filled(batches, scope.batch_rows):
-            keys = [batch.field(0).field(position) for position in range(len(self._sets[0]) - 1)]
-            nulls = [zeros(key.shape, len(batch)) for key in keys]
-            for number, members in enumerate(self._sets):
-                scope.check()
-                own = [key if is_in else null for key, null, is_in in zip(keys, nulls, members, strict=False)]
-                yield zip_batches([zip_batches([*own, progression(number, 0, len(batch))]), batch.field(1)])
 
 
 class Keep(Store):

@@ -234,7 +234,11 @@ def _binary(call: Call) -> Term:
         kind = t.LONG
     elif isinstance(left, DecimalType) and isinstance(right, DecimalType):
         kind = _decimal_result(symbol, left, right, call.settings.precision_loss)
-        may_fail, nullable = divides or _exact_type(symbol, left, right)[0] > MAX_PRECISION, nullable or not mode.ansi
+        is_safe = not divides or (symbol == "/" and type(second) is Literal and second.value)
+        may_fail, nullable = (
+            not is_safe or _exact_type(symbol, left, right)[0] > MAX_PRECISION,
+            nullable or not mode.ansi,
+        )
     elif divides and type(children[1]) is Literal and children[1].value:
         may_fail = False
     return Apply(

@@ -9,6 +9,7 @@ from ..terms import Attribute
 from .constants import fix_query_time, fold_constants
 from .decorrelation import decorrelate
 from .distincts import split_distinct_folds
+from .early_aggregates import aggregate_before_joins
 from .estimates import Estimator
 from .filters import push_filters, push_filters_into_shared
 from .isolation import isolate
@@ -38,4 +39,6 @@ def optimize(
     estimator = Estimator(settings)
     if is_on(reorder_joins):
         plan = in_each_unit(plan, lambda unit: reorder_joins(unit, estimator))
+    if is_on(aggregate_before_joins):
+        plan = in_each_unit(plan, lambda unit: aggregate_before_joins(unit, estimator))
     return prune_columns(plan, columns, {}), columns, estimator

@@ -16,6 +16,7 @@ from ..terms import Apply, Attribute, Literal, Term, is_applied
 
 # The share of rows that passes a test of which nothing is known.
 _EQUAL_SHARE, _UNKNOWN_SHARE, _NULL_SHARE = 0.05, 0.25, 0.05
+_UNMATCHED_SHARE = 0.5
 _ITEMS_IN_A_LIST = 4
 _TEXT_BYTES, _NESTED_BYTES = 32, 64
 
@@ -63,6 +64,7 @@ class Estimator:
         self._origins: dict[Term, Origin] = {}
         self._columns: dict[Term, tuple[p.Scan, int]] = {}
         self._aliases: dict[Term, Term] = {}
+        self._conditions: dict[Term, dict[Term, None]] = {}  # on one column of a table
 
     def rows(self, plan: p.Plan) -> float:
         if plan not in self._rows:
@@ -94,7 +96,7 @@ class Estimator:
 
     def distinct(self, term: Term, rows: float) -> float:
         if origin := self.origin(term):
-            return max(1.0, min(rows, origin.distinct or origin.rows))
+            return max(1.0, min(rows, (origin.distinct or origin.rows) * self.share(self._conditions.get(term, ()))))
         return (
             max(1.0, min(rows, prod(self.distinct(own, rows) for own in term.reads)))
             if term.children or not term.reads
@@ -112,13 +114,18 @@ class Estimator:
                 self._aliases.update(plan.names.items())
             case p.Extend():
                 self._aliases.update(plan.definitions.items())
+            case p.Filter(child=p.Join(kind="left")) if any(is_applied(own, IS_NULL) for own in plan.conditions):
+                return below[0] * _UNMATCHED_SHARE
             case p.Filter():
+                for own in plan.conditions if isinstance(plan.child, p.Scan) else ():
+                    if len(own.reads) == 1:
+                        self._conditions.setdefault(next(iter(own.reads)), {})[own] = None
                 return below[0] * self.share(plan.conditions)
             case p.Join():
                 return self._join_guess(plan, *below)
             case p.Aggregate():
                 self._aliases.update(plan.keys.items())
-                return self._groups(list(plan.keys.values()), below[0]) * (1 + len(plan.sets or ()) / 4)
+                return self.groups(list(plan.keys.values()), below[0]) * (1 + len(plan.sets or ()) / 4)
             case p.Union():
                 self._aliases.update((own, olds[below.index(max(below))]) for own, olds in plan.columns.items())
             case p.Limit() if plan.count is not None:
@@ -129,7 +136,7 @@ class Estimator:
                 return below[0] * _ITEMS_IN_A_LIST
         return sum(below)
 
-    def _groups(self, keys: list[Term], rows: float) -> float:
+    def groups(self, keys: list[Term], rows: float) -> float:
         by_source: dict[object, float] = {}
         for key in keys:
             origin = self.origin(key) or Origin(key, rows)

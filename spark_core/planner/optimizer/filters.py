@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from .. import plans as p
 from ..functions.comparisons import IN
 from ..functions.logic import AND, IS_NULL, NOT, OR, conjunction, disjunction
-from ..logic import conjuncts, disjuncts, negated
+from ..logic import as_key, conjuncts, disjuncts, negated
 from ..row_terms import Window
 from ..terms import (
     FALSE,
@@ -22,6 +22,7 @@ from ..terms import (
     substitute,
 )
 from .constants import folded
+from .estimates import bounds_of
 
 # A long chain of filters and new columns would otherwise rewrite every condition at every step.
 _MOST_REWRITTEN = 64
@@ -65,26 +66,34 @@ def _split(conditions: Sequence[Term], attributes: p.Attributes) -> tuple[list[T
     return [*inside, *filter(None, weaker)], rest
 
 
-def _is_null_with(term: Term, attributes: p.Attributes) -> bool:
+def is_null_with(term: Term, attributes: p.Attributes) -> bool:
     if type(term) is not Apply:
         return term in attributes
     deciding = term.children[:1] if term.operation in (IN, NOT) else term.children if term.operation.is_strict else ()
-    return any(_is_null_with(child, attributes) for child in deciding if child.reads & attributes)
+    return any(is_null_with(child, attributes) for child in deciding if child.reads & attributes)
 
 
-def _rejects_nulls(condition: Term, attributes: p.Attributes) -> bool:
+def rejects_nulls(condition: Term, attributes: p.Attributes) -> bool:
     """Whether it cannot be true where all these attributes are null."""
     if is_applied(condition, AND) or is_applied(condition, OR):
         return (any if is_applied(condition, AND) else all)(
-            _rejects_nulls(own, attributes) for own in condition.children
+            rejects_nulls(own, attributes) for own in condition.children
         )
     inner = negated(condition)
-    return _is_null_with(inner.children[0] if inner and is_applied(inner, IS_NULL) else condition, attributes)
+    return is_null_with(inner.children[0] if inner and is_applied(inner, IS_NULL) else condition, attributes)
 
 
-def _through_join(join: p.Join, conditions: list[Term]) -> p.Plan:
+def _carried_over(conditions: Sequence[Term], equals: Mapping[Term, Term]) -> list[Term]:
+    """What comparisons of one side's keys with constants say of the other side's."""
+    found = [(own, bounds[0]) for own in conditions if equals and (bounds := bounds_of(own))]
+    return [substitute(own, {key: equals[key]}) for own, key in found if isinstance(equals.get(key), Attribute)]
+
+
+def _less_outer(join: p.Join, conditions: Sequence[Term]) -> p.Join:
+    """The join without the padded rows that these conditions above it would drop."""
+
     def is_rejected(side: p.Plan) -> bool:
-        return any(_rejects_nulls(own, side.provides) for own in conditions)
+        return any(rejects_nulls(own, side.provides) for own in conditions)
 
     if join.kind == "full" and is_rejected(join.left):
         join = join.but(kind="left")
@@ -92,20 +101,29 @@ def _through_join(join: p.Join, conditions: list[Term]) -> p.Plan:
         join = p.Join(join.right, join.left, "left", join.conditions)
     if join.kind == "left" and is_rejected(join.right):
         join = join.but(kind="inner")
+    return join
+
+
+def _through_join(join: p.Join, conditions: list[Term]) -> p.Plan:
+    join = _less_outer(join, conditions)
     own, left, right = _normalized(join.conditions), list[Term](), list[Term]()
     if join.kind == "inner":
         own, conditions = _normalized((*own, *conditions)), []
+        join = join.map_children(lambda side: _less_outer(side, own) if isinstance(side, p.Join) else side)
     if join.kind != "full":
         left, conditions = _split(conditions, join.left.provides)
         if join.kind in ("inner", "semi"):
             more, own = _split(own, join.left.provides)
             left += more
         right, own = _split(own, join.right.provides)
+        keys = [key for one in own if (key := as_key(one, join.left.provides, join.right.provides))]
+        from_right = _carried_over(right, {b: a for a, b, _ in keys}) if join.kind in ("inner", "semi") else []
+        left, right = left + from_right, right + _carried_over(left, {a: b for a, b, _ in keys})
     sides = push_filters(join.left, left), push_filters(join.right, right)
     return p.filtered(p.Join(*sides, join.kind, tuple(own)), conditions)
 
 
-def _inlining(definitions: Mapping[Attribute, Term]) -> Callable[[Term], Term]:
+def inlining(definitions: Mapping[Attribute, Term]) -> Callable[[Term], Term]:
     done: dict[Term, Term] = {}
 
     def inlined(term: Term) -> Term | None:
@@ -121,7 +139,7 @@ def _through_extend(plan: p.Extend, conditions: list[Term]) -> p.Plan:
         term.traits & NONDETERMINISTIC for term in plan.definitions.values()
     ):
         return p.filtered(plan.map_children(push_filters), conditions)
-    inline, pushed, kept = _inlining(plan.definitions), list[Term](), list[Term]()
+    inline, pushed, kept = inlining(plan.definitions), list[Term](), list[Term]()
     for condition in conditions:
         new = inline(condition)
         # A user's function is not called twice, and what may raise stays behind the conditions that guard it.

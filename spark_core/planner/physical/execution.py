@@ -29,6 +29,7 @@ from .joins import join
 from .key_filters import MOST_PASSED, KeyFilter, translated
 from .scans import scan, share_passed
 from .stages import CachedFields, KeptRows, Stages, no_rows
+from .thresholds import narrowed_to_top
 
 _DEEPEST_FLOW = 100
 
@@ -73,9 +74,9 @@ class Execution:
             case p.Join():
                 return join(plan, needed, filters, self)
             case p.Limit() if sort := ordering.as_top(plan):
-                return ordering.top(
-                    plan, sort.keys, self.flow(sort.child, needs_of(sort, needed)[0]), needed, self.stages
-                )
+                read = needs_of(sort, needed)[0]
+                child = narrowed_to_top(plan.offset + (plan.count or 0), sort, read, self)
+                return ordering.top(plan, sort.keys, self.flow(child, read), needed, self.stages)
             case p.Limit(count=int() as count, child=p.Recursive() as recursion):
                 return ordering.limit(plan, self._recurse(recursion, count + plan.offset), needed, self.stages)
             case p.Recursive():

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from spark_core.execution.combining import Combine
-from spark_core.execution.exchanges import HashExchange
-from spark_core.execution.relational.aggregating import Aggregation, FoldAll, Joined, Precombine, State
-from spark_core.execution.relational.reducers import GroupReducer
-from spark_core.execution.relational.steps import ExpandKeys, OneRow
+from spark_core.execution.relational.aggregating import Aggregation, ExpandKeys, FoldAll, Joined, Precombine, State
+from spark_core.execution.relational.reducers import Exchange, GroupReducer
+from spark_core.execution.relational.steps import OneRow
 from spark_core.execution.relational.windows import Nth, WindowFunction, WindowReducer
 from spark_core.expressions.builders import field
 from spark_core.expressions.functions import FLOAT_ADD
@@ -61,11 +60,9 @@ def aggregate(plan: p.Aggregate, flow: Flow, stages: Stages) -> Flow:
     if is_local or plan.sets:
         flow.then(Precombine(fold, pair.shape))
     if plan.sets:
-        flow.then(ExpandKeys(plan.sets, pair.shape))
+        flow.then(ExpandKeys(plan.sets, fold, pair.shape))
     if plan.keys:
-        flow = stages.regroup(
-            "aggregate", flow, HashExchange(stages.shuffle_partitions, None, True, fold), Combine(fold), pair.shape
-        )
+        flow = stages.regroup("aggregate", flow, Exchange(stages.shuffle_partitions, fold), Combine(fold), pair.shape)
     else:
         if not is_local:
             flow = Flow(stages.keep("aggregate", flow.then(Precombine(fold, pair.shape))).rows)
@@ -113,7 +110,7 @@ def windows(plan: p.Windows, flow: Flow, needed: Collection[Attribute], stages: 
     partition = sort_columns(flow, [SortKey(term) for term in window.partition])
     flow.emit(Struct((partition, Struct((sort_columns(flow, window.order), Struct(inputs), flow.struct(kept))))))
     reducer = WindowReducer(functions, flow.shape)
-    flow = stages.regroup("window", flow, HashExchange(stages.shuffle_partitions, None, True), reducer, reducer.output)
+    flow = stages.regroup("window", flow, Exchange(stages.shuffle_partitions), reducer, reducer.output)
     flow.bind(kept, field(flow.row, 0))
     flow.bind(plan.functions, field(flow.row, 1))
     return flow
@@ -126,7 +123,7 @@ def map_groups(plan: p.MapGroups, flows: Sequence[Flow], stages: Stages) -> Flow
             own for key, value in zip(keys, values, strict=True) for own in sort_key(value, key.type, True, True)
         ]
         flow.emit(Struct((struct_of_values(columns), Struct((struct_of_values(values), flow.struct(inputs))))))
-    written = [stages.run("groups", flow.node, HashExchange(stages.shuffle_partitions, None, True)) for flow in flows]
+    written = [stages.run("groups", flow.node, Exchange(stages.shuffle_partitions)) for flow in flows]
     flow = stages.reduced(written, GroupReducer(plan.function, [flow.shape for flow in flows]), plan.function.shape)
     flow.values.update((own, field(flow.row, position)) for own, position in plan.columns.items())
     return flow

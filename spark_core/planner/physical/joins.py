@@ -13,7 +13,7 @@ from spark_core.errors import AnalysisException
 from spark_core.execution.closures import Ready
 from spark_core.execution.inputs import Stored
 from spark_core.execution.pipeline import Pipeline, Source
-from spark_core.execution.relational.joining import BroadcastJoin, Joiner, JoinExchange
+from spark_core.execution.relational.joining import BroadcastJoin, Joiner, JoinExchange, WholeSide
 from spark_core.execution.relational.steps import Compiled
 from spark_core.expressions.builders import field
 from spark_core.expressions.tree import TRUE, Expression, Input, ListOf, Struct
@@ -120,14 +120,14 @@ class _Join:
         pairs = zip(other.keys, side.keys, strict=True)
         return own + translated(filters, {theirs: mine for theirs, mine in pairs if isinstance(theirs, Attribute)})
 
-    def open(self, at: int, filters: Sequence[KeyFilter]) -> Flow:
+    def open(self, at: int, filters: Sequence[KeyFilter], is_streamed: bool = False) -> Flow:
         side = self.sides[at]
         flow = self.execution.flow(side.plan, p.reads_of(side.keys).union(side.outputs, side.tested), filters)
         flow.prepare(side.keys)
         values = [flow.value(key) for key in side.keys]
         strict = [value for value, matches in zip(values, self.matches_nulls, strict=True) if not matches]
         valid = all_of([is_present(value) for value in strict])
-        if valid is not TRUE and not side.keeps_unmatched:
+        if valid is not TRUE and not (side.keeps_unmatched or is_streamed):  # the join drops those at no cost
             flow.require(valid)
             valid = TRUE
         keys = [
@@ -165,35 +165,40 @@ class _Join:
             flow.where(condition)
         return flow
 
-    def broadcast(self, streamed: Flow, held: int, kept: KeptRows, rows: Batch | None) -> Flow:
+    def broadcast(self, streamed: Flow, held: int, kept: KeptRows, side: WholeSide | None) -> Flow:
         joiner = self.joiner(held, (streamed.shape, kept.shape) if held else (kept.shape, streamed.shape))
         size = kept.stage.written_bytes
-        if rows is None and size <= max(broadcast_limit(self.plan, held, self.stages), self._held_bytes):
-            rows = self.stages.read(kept)
-        self.stages.broadcast_bytes += 0 if rows is None else size
-        step = BroadcastJoin(joiner, kept.segments, rows)
-        streamed.nbytes += kept.stage.written_bytes * (1 if self.matches_nulls else max(1, streamed.nbytes / 64))
+        if side is None and size <= max(broadcast_limit(self.plan, held, self.stages), self._held_bytes):
+            side = self.held_whole(kept, self.stages.read(kept))
+        step = BroadcastJoin(joiner, side or kept.segments)
+        streamed.nbytes += size * (1 if self.matches_nulls else max(1, streamed.nbytes / 64))
         return self.finish((streamed.gather() if self.plan.kind == "full" else streamed).then(step), held, "Broadcast")
+
+    def held_whole(self, kept: KeptRows, rows: Batch) -> WholeSide:
+        self.stages.broadcast_bytes += kept.stage.written_bytes
+        return WholeSide(self.plan.kind, kept.segments, rows)
 
     def run(self, above: Sequence[KeyFilter]) -> Flow:
         plan, stages, filters = self.plan, self.stages, [self.filters_for(at, above) for at in (0, 1)]
         first = first_side(plan, filters, self.execution.estimator)
         kept = self.keep(first, self.open(first, filters[first]), filters[first])
-        size, rows = kept.stage.written_bytes, None
-        if size <= self._held_bytes:
-            rows = stages.read(kept)
-            filters[1 - first] += self.key_filters(first, rows)
+        size, side = kept.stage.written_bytes, None
         if not kept.length and not self.sides[1 - first].keeps_unmatched:
             return self.execution.nothing([own for side in self.sides for own in side.outputs])
-        other = self.open(1 - first, filters[1 - first])
+        is_held = size <= broadcast_limit(plan, first, stages)
+        if is_held or (size <= min(self._held_bytes, _MOST_BROADCAST_BYTES) and plan.kind != "full"):
+            rows = stages.read(kept)
+            side = self.held_whole(kept, rows) if is_held else None
+            filters[1 - first] += self.key_filters(first, rows)
+        other = self.open(1 - first, filters[1 - first], is_streamed=is_held)
         is_forced = not self.matches_nulls and (
             first == 1 or plan.kind == "inner"
         )  # without keys, nothing can be shuffled
         is_tiny = plan.kind == "full" and stages.stays_in_one_task(other) and stages.is_small(Flow(kept.rows))
         if plan.kind == "full" and not is_tiny:
             return self.shuffle([other, kept])
-        if size <= broadcast_limit(plan, first, stages) or is_forced or is_tiny:
-            return self.broadcast(other, first, kept, rows)
+        if is_held or is_forced or is_tiny:
+            return self.broadcast(other, first, kept, side)
         if not self.matches_nulls or broadcast_limit(plan, 1 - first, stages) >= 0:
             others = self.keep(1 - first, other, filters[1 - first])
             if not self.matches_nulls or others.stage.written_bytes <= broadcast_limit(plan, 1 - first, stages):

@@ -29,15 +29,16 @@ _SMALL = 8
 
 
 class Stretches(Definition):
-    """Each partition is the rows between two fractions of the way through the parent's only one."""
+    """Each partition is the rows between two fractions of the way through one of the parent's."""
 
     label = "CoalescedRDD"
 
-    def __init__(self, parent: Node, stretches: Sequence[tuple[float, float]]) -> None:
+    def __init__(self, parent: Node, stretches: Sequence[tuple[int, float, float]]) -> None:
         self.parents, self._stretches, self.partitions = [parent], stretches, len(stretches)
 
     def source(self, partition: int, planner: Planner) -> Source:
-        whole, (start, end) = planner.pipeline(self.parents[0], 0), self._stretches[partition]
+        own, start, end = self._stretches[partition]
+        whole = planner.pipeline(self.parents[0], own)
         if whole.can_be_cut:
             return whole.cut(start, end)
         return whole if start == 0 else Stored([])
@@ -126,7 +127,7 @@ class Stages:
 
     def cut_up(self, node: Node, shape: Shape, nbytes: float) -> Flow:
         if self.settings.adaptive and (count := self.partitions_for(nbytes)) > 1:
-            node = Node(Stretches(node, [(own / count, (own + 1) / count) for own in range(count)]))
+            node = Node(Stretches(node, [(0, own / count, (own + 1) / count) for own in range(count)]))
         return Flow(Rows(node, shape, nbytes))
 
     def stays_in_one_task(self, flow: Flow) -> bool:

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from spark_core.columnar import Batch
 from spark_core.columnar.collecting import collector_paused
-from spark_core.columnar.streams import filled
 from spark_core.datatypes import Row
 from spark_core.datatypes.python_values import to_rows
 from spark_core.errors import AnalysisException, PySparkImportError
 from spark_core.execution.closures import Ready
-from spark_core.execution.relational.python_rows import AsRows
+from spark_core.execution.relational.python_rows import AsRows, CollectArrow
 from spark_core.execution.relational.steps import Keep
 from spark_core.execution.results import Collect
 from spark_core.planner import plans as p
@@ -89,10 +88,13 @@ class Actions(Combining):
 
     def toArrow(self) -> Any:
         """A `pyarrow.Table`."""
-        from spark_core.datatypes.arrow_values import to_arrow_table
+        import pyarrow as pa
 
-        query = self._query()
-        return to_arrow_table(filled(query.collect(), query.stages.batch_rows), self._relation.schema)
+        from spark_core.datatypes.arrow_values import to_arrow_schema
+
+        schema = self._relation.schema
+        arrow = to_arrow_schema(schema)
+        return pa.Table.from_batches(self._query().collect(CollectArrow(schema)), arrow)
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         return self.toArrow().__arrow_c_stream__(requested_schema)
@@ -101,7 +103,7 @@ class Actions(Combining):
         require_pandas("toPandas")
         from spark_core.datatypes.pandas_values import to_pandas
 
-        return to_pandas(self._query().collect(), self._relation.schema, self._settings.time_zone)
+        return to_pandas(self.toArrow(), self._relation.schema, self._settings.time_zone)
 
     @cached_property
     def rdd(self) -> RDD[Row]:

@@ -1,0 +1,6 @@
+from collections.abc import Hashable
+from typing import Any
+
+class WeakTable:
+    def get(self, key: Hashable) -> Any: ...
+    def setdefault(self, key: Hashable, value: Any) -> Any: ...
