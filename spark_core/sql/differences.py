@@ -9,15 +9,21 @@ RDDS = {
     "A checkpoint is written by the job that first needs it": "A second job computes the RDD again",
     "Cached partitions that pass the budget go to disk at any level": "`MEMORY_ONLY` drops them",
     "`countApprox`, `sumApprox`, `meanApprox` and `countApproxDistinct` are exact": "They are estimates",
-    "`cartesian` gives the same rows, and may order them differently in a partition": "The order follows the sizes of pickled batches",
+    "`cartesian` gives the same rows, and may order them differently in a partition": (
+        "The order follows the sizes of pickled batches"
+    ),
     (
         "A job after the first may compute a large shuffle again, if a [rule](architecture.md#lineage-rules) "
         "changed it for the first. After pruning, the record in an error may show None for unread fields"
     ): "It reuses the shuffle",
-    "A compiled function from an imported module reads that module's globals as the driver has them": "It reads a worker's freshly imported copy",
+    "A compiled function from an imported module reads that module's globals as the driver has them": (
+        "It reads a worker's freshly imported copy"
+    ),
     "A failed barrier task fails its job": "The stage is retried",
     "Bytes that are not UTF-8 are replaced, with one message that names the file and line": "There is no message",
-    "A `.bz2` file is one partition, and folders are read in sorted order": "It is split; the order is the file system's",
+    "A `.bz2` file is one partition, and folders are read in sorted order": (
+        "It is split; the order is the file system's"
+    ),
     "`stats()` gives Python floats": "Some are NumPy floats",
 }
 DATAFRAMES = (
@@ -30,7 +36,9 @@ DATAFRAMES = (
     "`getActiveSession` gives the context's first session, in every thread.",
 )
 FUNCTIONS = {
-    "`exp`, logarithms, powers and trigonometry": "The C library's, so the last digit may differ from Java's, which itself varies with the machine",
+    "`exp`, logarithms, powers and trigonometry": (
+        "The C library's, so the last digit may differ from Java's, which itself varies with the machine"
+    ),
     "Sums of doubles, `stddev`, `kurtosis`, `corr` and their kin": (
         "Rows may be added up in another order, so the last digits may differ, as they do in Spark when the "
         "partitions change"
@@ -45,9 +53,13 @@ FUNCTIONS = {
     "Empty regex matches, and `%.2s`": "They never cut a character beyond U+FFFF in two",
     "`spark.sql.legacy.timeParserPolicy=EXCEPTION`": "As `CORRECTED`",
     "Time zones": "The machine's zone database, which may differ from Java's copy in old or recent rules",
-    "Column names of arithmetic on times, of `to_char`, and of literals beside collated strings": "As written, where Spark shows what it rewrites them to",
+    "Column names of arithmetic on times, of `to_char`, and of literals beside collated strings": (
+        "As written, where Spark shows what it rewrites them to"
+    ),
     "TIME": "It works without `spark.sql.timeType.enabled`, and is never inferred",
-    "`collect_set`, `listagg`, `mode`, `approx_top_k`": "Where Spark leaves the order or a tie open, values keep their first-seen order and the lowest wins a tie",
+    "`collect_set`, `listagg`, `mode`, `approx_top_k`": (
+        "Where Spark leaves the order or a tie open, values keep their first-seen order and the lowest wins a tie"
+    ),
     "`approx_top_k`": (
         "Exact. It holds all of a group's values, and so does `approx_top_k_accumulate`, whose sketch has Spark's"
         " format"
@@ -59,8 +71,12 @@ FUNCTIONS = {
     "Collations": "A column of the default collation takes that of the column beside it, where Spark refuses the mix",
     "`from_xml` and XML files": "`12abc` is no double, where Spark reads 12. A binary column gets its text's bytes",
     "`input_file_block_start`, `input_file_block_length`": "A file is one block, here and in `_metadata`",
-    "ICU collations, and the letters that `sentences` knows": "Those of the installed ICU and of Python, whose Unicode version may differ from Java's",
-    "`from_avro`, `to_avro`, `schema_of_avro`": "They need no Spark package, and were checked against Avro's specification and not against Spark",
+    "ICU collations, and the letters that `sentences` knows": (
+        "Those of the installed ICU and of Python, whose Unicode version may differ from Java's"
+    ),
+    "`from_avro`, `to_avro`, `schema_of_avro`": (
+        "They need no Spark package, and were checked against Avro's specification and not against Spark"
+    ),
 }
 FILES = (
     (

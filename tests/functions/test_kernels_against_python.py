@@ -139,8 +139,9 @@ def test_sets_that_are_thinned_as_they_grow(spark):
     ("call", "named"),
     [
         ("reflect('a', 'b')", "JVM"),
-        ("replace('a' COLLATE UTF8_LCASE, 'A')", "replace"),
-        ("'a' COLLATE UNICODE < 'b'", "UNICODE"),
+        ("replace('a' COLLATE UNICODE_CI, 'A')", "replace"),
+        ("contains('a' COLLATE UNICODE, 'b')", "UNICODE"),
+        ("sentences('The end. (')", "sentences"),
     ],
 )
 def test_what_is_not_built_says_so(spark, call, named):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from spark_core import datatypes as t
-from spark_core.columnar import optional
+from spark_core.columnar import Batch, Shape, optional, pack, unpack, widen
 from spark_core.datatypes import DataType
 from spark_core.datatypes.ddl import parse_schema_or_type
 from spark_core.datatypes.notation import type_from_json
 from spark_core.datatypes.shapes import shape_for
-from spark_core.expressions.sql.callbacks import by_row
+from spark_core.expressions.sql.callbacks import by_batch
 from spark_core.expressions.tree import Expression
 
 from ...terms import Apply, Attribute, Lambda, Literal, Operation, Term
@@ -24,6 +24,7 @@ from ..kinds import mode_of
 from ..leaves import leaf_types, with_leaf_types, with_leaves
 from ..registry import Call, as_written
 from . import xml_trees
+from .xml_flat import RecordReader
 from .xml_values import OPTION_NAMES, Options, value_of
 from .xml_writing import Writer
 
@@ -49,8 +50,18 @@ def _options(call: Call, position: int) -> Options:
     return Options(mode_of(call.settings, True), **pairs)
 
 
+def _read(batch: Batch, kind: t.StructType | t.VariantType, options: Options, shape: Shape) -> Batch:
+    texts = unpack(batch.field(0))
+    is_struct = isinstance(kind, t.StructType) and texts
+    rows = RecordReader(kind, options).plain_records(texts) if is_struct else [None] * len(texts)  # type: ignore[arg-type]
+    return widen(
+        pack([row or xml_trees.read(text, kind, options) for row, text in zip(rows, texts, strict=True)]), shape
+    )
+
+
 def _lower_read(term: Apply, text: Expression) -> Expression:
-    return by_row(xml_trees.read, optional(shape_for(term.type)), text, given=term.options)
+    shape = optional(shape_for(term.type))
+    return by_batch(_read, shape, text, given=(*term.options, shape))
 
 
 def _lower_convert(term: Apply, row: Expression, *readers: Callable[[Expression], Expression]) -> Expression:

@@ -27,7 +27,7 @@ class BadFieldError(ValueError):
         self.name = name
 
 
-def _parsed(text: str) -> Element:
+def parsed(text: str) -> Element:
     """Prefixes stay part of the names."""
     builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
@@ -117,7 +117,7 @@ def record(source: Element | str, kind: t.StructType, options: Options) -> Recor
     """A row, and what is wrong with it. The fields before a bad one keep their values."""
     row: list[Any] = [None] * len(kind)
     try:
-        return tuple(_fill(row, _parsed(source) if isinstance(source, str) else source, kind, options)), None
+        return tuple(_fill(row, parsed(source) if isinstance(source, str) else source, kind, options)), None
     except ValueError as error:
         if options.columnnameofcorruptrecord in kind.names:
             text = source if isinstance(source, str) else ElementTree.tostring(source, "unicode").rstrip()
@@ -130,7 +130,7 @@ def read(text: str, kind: t.StructType | t.VariantType, options: Options) -> Any
         row, problem = record(text, kind, options)
     else:
         try:
-            return _as_json(_parsed(text), options)
+            return _as_json(parsed(text), options)
         except ValueError as error:
             row, problem = None, error
     if problem and options.mode.upper() == "FAILFAST":
@@ -179,4 +179,4 @@ def type_of(node: Any, options: Options) -> DataType:
 
 def infer(text: str, options: Options) -> DataType:
     """Null where only empty elements were seen. Raises a ValueError."""
-    return type_of(outline(_parsed(text), options), options)
+    return type_of(outline(parsed(text), options), options)

@@ -87,10 +87,13 @@ def _tests(kind: DataType, options: Options) -> tuple[re.Pattern[str], Compiled]
     return re.compile(surely_sound(kind, options)), Compiled(ListOf((is_value,)), STR)
 
 
+def are_values(texts: list[str], kind: DataType, options: Options) -> list[bool]:
+    return unpack(_tests(kind, options)[1](pack(texts)))
+
+
 @lru_cache(maxsize=1 << 14)
 def _converts(text: str, kind: DataType, options: Options) -> bool:
-    sound, is_value = _tests(kind, options)
-    return bool(sound.fullmatch(text)) or unpack(is_value(pack([text])))[0]
+    return bool(_tests(kind, options)[0].fullmatch(text)) or are_values([text], kind, options)[0]
 
 
 def checked(text: str, kind: DataType, options: Options) -> str:

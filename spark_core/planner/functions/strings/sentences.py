@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 from unicodedata import category
 
 from spark_core import datatypes as t
@@ -30,14 +29,14 @@ _BY_CATEGORY = {
 }  # fmt: skip
 _SCRIPTS = (("\u4e00", "\u9fa5", "H"), ("\u3041", "\u3094", "I"), ("\u30a1", "\u30fa", "K"))
 _WORD, _NUMBER = r"[aXm]+(?:[-'\".][aXm]+)*", r"1+(?:['\",.]1+)*"
-_TOKEN = re.compile(
-    rf"H+|I+|K+|(?:{_WORD})?(?:{_NUMBER}{_WORD})*(?:{_NUMBER}%?)?(?<=[aXm1%])|[$.](?:{_NUMBER}{_WORD})*(?:{_NUMBER}%?)?"
-)
+_RUN = rf"(?:{_NUMBER}{_WORD})*+(?:{_NUMBER}%?)?"
+# What lies before a word, and the word. A number after a currency or a point is none.
+_TOKEN = re.compile(rf"((?:[^aXm1HIK$.]++|[$.]{_RUN})*+)([aXm]++(?= )|H+|I+|K+|(?:{_WORD})?{_RUN})")
 _MARK, _LETTER, _CAPITAL = r"[-(*$%\"']", "[aXmHIK]", "[XmHIK]"
 _STOP = r"\.[.)\"']*"
 _END = re.compile(rf"![!.)\"']* *|{_STOP}(?: +(?={_CAPITAL})|  +(?=a)| *(?={_MARK}+{_LETTER}))")
 # After a full stop, marks that lead to no letter make Java cut in places that follow no rule that we found.
-_UNKNOWN = re.compile(rf"\0|(?<![aXm])[mn]|{_STOP}(?:(?<=[\"'])|  +)[-(*$%]{_MARK}*+(?!{_LETTER})"
+_UNKNOWN = re.compile(rf"\0|[mn](?<![aXm].)|{_STOP}(?:(?<=[\"'])|  +)[-(*$%]{_MARK}*+(?!{_LETTER})"
                       rf"|{_STOP}(?:  +{_MARK}++(?!{_LETTER})|(?: +{_MARK}|[-(*$%]){_MARK}*$)")  # fmt: skip
 
 
@@ -61,9 +60,17 @@ def _sentences(text: str, language: str | None) -> list[list[str]]:
         raise not_built(f"`sentences` for {text[unknown.start() : unknown.end()]!r} in {text[:200]!r}")
     if (language or "").lower() == "th":
         raise not_built("`sentences` for Thai")
-    cuts = [0, *[end.end() for end in _END.finditer(classes)], len(text)]
-    spans = [[own.span() for own in _TOKEN.finditer(classes, *ends)] for ends in pairwise(cuts) if ends[0] < ends[1]]
-    return [[text[start:end] for start, end in words if start < end and text[start].isalnum()] for words in spans]
+    sentences: list[list[str]] = []
+    at = 0
+    for end in [*[own.end() for own in _END.finditer(classes)], len(text)]:
+        if at < end:
+            sentences.append(words := [])
+            for before, word in _TOKEN.findall(classes, at, end):
+                start = at + len(before)
+                at = start + len(word)
+                if word:
+                    words.append(text[start:at])
+    return sentences
 
 
 @composed("sentences", 1, 3, titled(None, "", "", first=1))
