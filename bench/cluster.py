@@ -144,7 +144,9 @@ def main():
     for name, (_, ours) in results[engines[0]].items():
         is_same = all(answers.compare([ours], [own[name][1]]) != "different" for own in results.values())
         differences += not is_same
-        print(f"{name:18}" + "".join(f"{own[name][0]:10.2f}" for own in results.values()) + "  DIFFERENT" * (not is_same))
+        print(
+            f"{name:18}" + "".join(f"{own[name][0]:10.2f}" for own in results.values()) + "  DIFFERENT" * (not is_same)
+        )
     print(f"{'total':18}" + "".join(f"{sum(time for time, _ in own.values()):10.2f}" for own in results.values()))
     return bool(differences)
 

@@ -190,13 +190,13 @@ class Sorted(_OfSegments):
 class BroadcastJoined(Source):
     """A source's pairs, joined to all the rows of the small side `held`, with no shuffle of its own."""
 
-    def __init__(self, probes: Source, segments: list[Segment], held: int, join: Join) -> None:
+    def __init__(self, probes: Source, segments: Frozen, held: int, join: Join) -> None:
         self.probes, self.segments, self.held, self.join = probes, segments, held, join
         self.nbytes, self.can_be_cut = probes.nbytes, probes.can_be_cut
 
     def shape(self, settings: Settings) -> Shape | None:
         probed = pair_shape(self.probes.shape(settings), settings)
-        held = unify_all([segment.block.shape for segment in self.segments], NO_PAIRS.shape)
+        held = unify_all([segment.block.shape for segment in self.segments.thaw()], NO_PAIRS.shape)
         if probed is None or held is None:
             return None
         return self.join.shape([probed, held] if self.held else [held, probed], settings)
@@ -208,7 +208,7 @@ class BroadcastJoined(Source):
         return BroadcastJoined(self.probes.cut(start, end), self.segments, self.held, self.join)
 
     def read(self, scope: Scope) -> Iterator[Batch]:
-        held = concat(list(read_all(self.segments, scope)) or [NO_PAIRS])
+        held = concat(list(read_all(self.segments.thaw(), scope)) or [NO_PAIRS])
         return self.join.stream(pairs_of(self.probes.read(scope), scope), held, self.held, scope)
 
 

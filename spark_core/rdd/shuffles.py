@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from spark_core.columnar import Shape
 from spark_core.execution.closures import Frozen
@@ -10,6 +11,7 @@ from spark_core.execution.combining import Origin
 from spark_core.execution.exchanges import RangeExchange
 from spark_core.execution.inputs import Reduced, Sorted, Stored
 from spark_core.execution.pipeline import Source
+from spark_core.execution.wide import MOST_SENT_BUCKETS, Maker, MapOutputs, WidePartition
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import BUCKETS
 from spark_core.shuffle.ranges import choose_bounds
@@ -57,13 +59,11 @@ class Shuffled(Shuffle):
     def source(self, partition: int, planner: Planner) -> Source:
         if not planner.has(*self.stages):
             return Source()
-        segments = [segment for side in range(len(self.stages)) for segment in self.segments(side, partition)]
-        return Reduced(segments, len(self.stages), self.reducer) if self.reducer else Stored(segments)
-
-    def all_segments(self, side: int) -> list[Segment]:
-        return [
-            Segment(block, 0, block.buckets) for output in self.stages[side].results() for block in output.blocks[0]
-        ]
+        make: Maker = partial(Reduced, sides=len(self.stages), reducer=self.reducer) if self.reducer else Stored
+        if self.partitions > MOST_SENT_BUCKETS and any(stage.wide_outputs for stage in self.stages):
+            sides = [stage.wide_outputs or MapOutputs([]) for stage in self.stages]  # the others wrote nothing
+            return WidePartition(sides, partition, self.partitions, make)
+        return make([segment for side in range(len(self.stages)) for segment in self.segments(side, partition)])
 
     def shape_from(self, inputs: list[Shape | None], settings: Settings) -> Shape | None:
         sinks = [stage.tail.thaw()[-1] for stage in self.stages]
@@ -114,6 +114,8 @@ class RangeSorted(Shuffle):
             return Source()
         # The kept rows have served. They are computed again only if a spread block is lost.
         self.stages[0].forget_all()
+        if self.partitions > MOST_SENT_BUCKETS and (wide := self._spreading.wide_outputs):
+            return WidePartition([wide], partition, self.partitions, partial(Sorted, descending=self.descending))
         segments = [segment for _, _, segment in self._spreading.segments(partition, self.partitions)]
         return Sorted(segments, self.descending)
 

@@ -15,6 +15,7 @@ from spark_core.execution.closures import Frozen, Ready
 from spark_core.execution.exchanges import Store
 from spark_core.execution.inputs import Stored
 from spark_core.execution.pipeline import Output, Pipeline
+from spark_core.execution.wide import MapOutput, MapOutputs
 from spark_core.scheduler.stages import PipelineStage
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import segments_by_partition
@@ -149,12 +150,37 @@ class Stage(PipelineStage):
                             self._index[own].append((task, position, segment))
         return self._index.get(partition, [])
 
-    def forget(self, task: int) -> bool:
+    @cached_property
+    def wide_outputs(self) -> MapOutputs | None:
+        """Its blocks, if their indexes were left on the nodes of a cluster."""
+        blocks = (block for output in self.outputs.values() for blocks in output.blocks for block in blocks)
+        if not (first := next(blocks, None)) or not first.frames or first.frames.is_indexed:
+            return None
+        return MapOutputs(
+            [
+                MapOutput(task, bool(position), block)
+                for task, output in enumerate(self.results())
+                for position, blocks in enumerate(output.blocks)
+                for block in blocks
+            ]
+        )
+
+    @cached_property
+    def whole_segments(self) -> Ready:
+        """For tasks that each read all that it wrote, which then goes to an executor once."""
+        return Ready(*[Segment(block, 0, block.buckets) for output in self.results() for block in output.blocks[0]])
+
+    def _forget_views(self) -> None:
         self._index = None
+        for name in ("wide_outputs", "whole_segments"):
+            vars(self).pop(name, None)
+
+    def forget(self, task: int) -> bool:
+        self._forget_views()
         return super().forget(task)
 
     def forget_all(self) -> None:
-        self._index = None
+        self._forget_views()
         self.outputs.clear()
 
     def pipelines(self) -> list[Pipeline]:

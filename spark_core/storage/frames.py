@@ -96,6 +96,8 @@ class Frames:
     A frame of size 0 stands for rows that its reader will skip, and that were left behind.
     """
 
+    is_indexed = True  # or else only its node has `frames` at hand
+
     def __init__(self, place: str | bytes | RemoteFile, frames: list[Frame]) -> None:
         self.place, self.frames = place, frames
         self._removal: weakref.finalize[Any, Any] | None = None

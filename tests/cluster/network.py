@@ -89,10 +89,8 @@ class Machine:
         output = process.communicate()
         return subprocess.CompletedProcess(command, process.returncode, *output)
 
-    def join(self, **variables):
-        return self.start(
-            *spark_core("cluster", "join", HEAD, "--cores=1", "--memory=2g", "--", SMALL_STORE), **variables
-        )
+    def join(self, store=SMALL_STORE, **variables):
+        return self.start(*spark_core("cluster", "join", HEAD, "--cores=1", "--memory=4g", "--", store), **variables)
 
     def crash(self):
         if self._process.poll() is None:
@@ -104,12 +102,12 @@ def spark_core(*words):
     return [sys.executable, "-m", "spark_core", *map(str, words)]
 
 
-def start_cluster(*head_options, cores=(1, 1, 1)):
-    """A head on this machine, and further machines that join it."""
-    words = "cluster", "start", "--host=10.77.0.1", f"--cores={cores[0]}", "--memory=2g", "--", SMALL_STORE
+def start_cluster(*head_options, store=SMALL_STORE):
+    """A head on this machine, and two more machines that join it."""
+    words = "cluster", "start", "--host=10.77.0.1", "--cores=1", "--memory=4g", "--", store
     subprocess.run(spark_core(*words, *head_options), check=True, stdout=subprocess.DEVNULL)
-    machines = [Machine(number) for number in range(2, len(cores) + 1)]
-    for joining in [machine.join() for machine in machines]:
+    machines = [Machine(number) for number in (2, 3)]
+    for joining in [machine.join(store) for machine in machines]:
         _, errors = joining.communicate()
         assert not joining.returncode, errors
     return machines
@@ -126,7 +124,7 @@ def main(words):
     if words[0] == "--empty":
         return run_inside(words[1:]).returncode
     if words[0] == "--cluster":
-        _machines = start_cluster("--include-dashboard=false")
+        _machines = start_cluster("--include-dashboard=false", store="--object-store-memory=2000000000")
         return subprocess.call(words[1:])
     return run_inside([sys.executable, __file__, "--cluster", *words]).returncode
 

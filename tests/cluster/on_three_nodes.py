@@ -1,5 +1,6 @@
 """These share one cluster, and take it apart as they go. `test_cluster.py` starts them inside a network."""
 
+import gc
 import json
 import os
 import signal
@@ -24,6 +25,7 @@ from spark_core import BarrierTaskContext, SparkContext, SparkFiles, TaskContext
 from spark_core.errors import JobFailed
 from spark_core.sql import SparkSession
 from spark_core.sql import functions as F
+from spark_core.storage.frames import Frame
 
 SHARED = Path(os.environ[network.FOLDER])  # without it there is no network of our own, and Ray must not start
 NAMES = ["machine1", "machine2", "machine3"]
@@ -99,6 +101,24 @@ def test_rdds_shuffle_across_nodes(sc):
     assert list(numbers.repartition(2).sortBy(abs).toLocalIterator()) == list(range(60_000))
 
 
+def test_the_driver_holds_no_index_of_a_wide_shuffle(sc):
+    pairs = sc.range(60_000, numSlices=20).map(lambda n: (n % 9001, n))
+    grouped = pairs.groupByKey(513)
+    assert grouped.mapValues(list).collectAsMap() == {key: list(range(key, 60_000, 9001)) for key in range(9001)}
+    assert not [own for own in gc.get_objects() if type(own) is Frame and own.bucket == 512]
+
+
+@slow
+def test_wide_shuffles_of_every_kind(sc, spark):
+    numbers = sc.range(60_000, numSlices=20)
+    pairs = numbers.keyBy(lambda n: n)
+    assert numbers.sortBy(lambda n: -n, numPartitions=600).collect() == list(range(60_000))[::-1]
+    assert sorted(numbers.repartition(600).map(lambda n: json.loads(str(n))).collect()) == list(range(60_000))
+    assert pairs.leftOuterJoin(pairs.filter(lambda _: False), 600).count() == 60_000
+    assert pairs.join(sc.parallelize([(5, 1), (6, 2)]), 600).map(lambda pair: sum(pair[1])).sum() == 14
+    assert spark.range(60_000).repartition(600, "id").agg(F.sum("id")).first()[0] == sum(range(60_000))
+
+
 def test_queries_join_group_and_call_udfs(spark):
     facts = spark.range(50_000).select("id", (F.col("id") % 100).alias("k"))
     names = spark.createDataFrame([(k, f"name {k}") for k in range(100)], "k long, name string")
@@ -158,7 +178,8 @@ def test_tasks_go_to_their_cached_blocks_which_are_freed_afterwards(sc):
     before = set(scratch_files("block-*"))
     made = sc.range(3).map(lambda _: socket.gethostname()).cache()
     made.count()
-    assert len(blocks := set(scratch_files("block-*")) - before) == 2
+    blocks = set(scratch_files("block-*")) - before
+    assert len(blocks) == 2
     for partition in (2, 2, 0, 1):
         ((there, here),) = sc.runJob(made, lambda rows: [(next(rows), socket.gethostname())], [partition])
         assert there == here

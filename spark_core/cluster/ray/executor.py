@@ -20,15 +20,16 @@ from spark_core._kernels.definitions import add_definitions, definitions_since
 from spark_core._kernels.pickling import follow_others_classes
 from spark_core.aliasing import install_as_pyspark
 from spark_core.execution.closures import Frozen, Ready
-from spark_core.execution.pipeline import Running
+from spark_core.execution.pipeline import Running, Source
+from spark_core.execution.wide import MOST_SENT_BUCKETS, Maker, segments_in
 from spark_core.settings import Settings
-from spark_core.storage import Block, BlockLost, Budget, Cancelled, Scratch
+from spark_core.storage import Block, BlockLost, Budget, Cancelled, Scratch, Segment
 from spark_core.storage.frames import scratch_file
 
 from ..failures import TaskFailure
 from ..local import Executor, Slot
-from . import messages, safety
-from .fetching import Fetcher
+from . import indexes, messages, safety
+from .fetching import Fetcher, Unindexed
 from .messages import Closure, Holder, Surroundings
 
 
@@ -179,16 +180,30 @@ class NodeExecutor:
     def _load(self, pickled: bytes, attempt: _Attempt) -> Any:
         remote: list[tuple[Holder, Block]] = []
 
-        def received_block(holder: Holder | None, place: Any, origin: Any, *facts: Any) -> Block:
-            if holder and holder[0] == self._service and (block := self._resident.get(place)):
-                block.origin = origin
-                return block
-            block = messages.received_block(holder, place, origin, *facts)
+        def located(holder: Holder | None, block: Block) -> Block:
+            assert block.frames is not None
             if holder and holder[0] != self._service:
                 remote.append((holder, block))
+            elif holder and (resident := self._resident.get(str(block.frames.place))):
+                resident.origin = block.origin
+                return resident
             return block
 
-        value = messages.loads(pickled, received_block=received_block, received_closure=partial(self._closure, attempt))
+        def received_block(holder: Holder | None, place: Any, origin: Any, index: bytes | None, *facts: Any) -> Block:
+            if holder and index is None:
+                return messages.received_block(holder, Unindexed(holder, place), origin, index, *facts)
+            return located(holder, messages.received_block(holder, place, origin, index, *facts))
+
+        def received_partition(sides: list[Frozen], partition: int, partitions: int, make: Maker) -> Source:
+            found = self._fetcher.look_up(list(segments_in([own.thaw() for own in sides], partition, partitions)))
+            return make([Segment(located(holder, own.block), *own[1:]) for holder, own in found])
+
+        value = messages.loads(
+            pickled,
+            received_block=received_block,
+            received_partition=received_partition,
+            received_closure=partial(self._closure, attempt),
+        )
         if remote:
             self._fetcher.fetch(remote, attempt.check)
         return value
@@ -207,20 +222,23 @@ class NodeExecutor:
 
     def _sent_block(self, block: Block) -> messages.Reduction:
         """Leaves it with the node's service. A kept partition is mostly read here, so it is not compressed."""
-        frames = block.frames
-        if frames and isinstance(frames.place, bytes):
+        is_in_memory = block.frames is None
+        frames = block.write(self._scratch.new_path("block"), compress=block.buckets > 1)
+        block.give_away()
+        if isinstance(frames.place, bytes):
             with scratch_file(path := self._scratch.new_path("block")) as file:
                 file.write(frames.place)
-            return messages.sent_block(block, frames, (self._service, False), path)
-        is_in_memory = frames is None
-        frames = block.write(self._scratch.new_path("block"), compress=block.buckets > 1)
-        assert isinstance(frames.place, str)
-        block.give_away()
+        else:
+            path = str(frames.place)
+        if not self._scratch.holds(path):  # a checkpoint, in a folder that all nodes have
+            return messages.sent_block(block, frames, None, path)
         if is_in_memory:
-            self._resident[frames.place] = block
+            self._resident[path] = block
+        is_wide = block.buckets > MOST_SENT_BUCKETS
+        if is_wide:
+            indexes.append_index(path, frames.frames, block.buckets)
         holder = self._service, bool(frames.frames[0].is_compressed)
-        is_shared = not self._scratch.holds(frames.place)  # a checkpoint
-        return messages.sent_block(block, frames, None if is_shared else holder, frames.place)
+        return messages.sent_block(block, None if is_wide else frames, holder, path)
 
 
 def _unpack(archive: str, target: str) -> None:

@@ -8,15 +8,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 import lz4.frame
 import ray
 from ray.exceptions import RayError
 
-from spark_core.storage import Block, BlockLost
-from spark_core.storage.frames import Frame, scratch_file
+from spark_core.storage import Block, BlockLost, Segment
+from spark_core.storage.frames import Frame, Frames, scratch_file
 
+from .indexes import unpacked
 from .messages import Holder
 from .service import Range
 
@@ -58,18 +59,30 @@ class Request:
         self.reply = actor.call.remote("read", self.ranges, not self._is_compressed)
         return self
 
-    def lost(self) -> ServiceLost:
-        return ServiceLost(self.service, next(iter(self.origins.values()), None))
-
     def receive(self) -> bytes:
         reply, self.reply = self.reply, None
-        try:
-            data = ray.get(reply)
-        except RayError:
-            raise self.lost() from None
-        if isinstance(data, str):
-            raise BlockLost(f"The scratch file {data} is gone or cut short.", self.origins.get(data))
+        data = result_of(reply, self.service, self.origins)
         return data if self._is_compressed else lz4.frame.decompress(data)
+
+
+def result_of(reply: Any, service: str, origins: dict[str, tuple[int, int] | None]) -> Any:
+    try:
+        result = ray.get(reply)
+    except RayError:
+        raise ServiceLost(service, next(iter(origins.values()), None)) from None
+    if isinstance(result, str):
+        raise BlockLost(f"The scratch file {result} is gone or cut short.", origins.get(result))
+    return result
+
+
+class Unindexed(Frames):
+    """An executor's note of where a block with many buckets lies."""
+
+    is_indexed = False
+
+    def __init__(self, holder: Holder, path: str) -> None:
+        super().__init__(path, [])
+        self.holder, self.path = holder, path
 
 
 class _Copy(str):
@@ -107,7 +120,7 @@ class Fetcher:
                 assert frames is not None
                 assert isinstance(frames.place, str)
                 for frame in frames.frames:
-                    moved.append(Frame(*frame[:2], end, *frame[3:]))
+                    moved.append(frame._replace(offset=end))
                     if frame.size:
                         if not queue or queue[-1][1].size >= REQUEST_BYTES:
                             queue.append((end, Request(holder)))
@@ -126,15 +139,30 @@ class Fetcher:
         while waiting or sent:
             while waiting and len(sent) < _REQUESTS_IN_FLIGHT:
                 request = waiting.popleft()
-                sent.append(request.send(self._actor_for(request)))
+                sent.append(request.send(self._actor_for(request.service, request.origins)))
             check()
             if ray.wait([sent[0].reply], timeout=_CHECK_SECONDS)[0]:
                 yield sent.popleft().receive()
 
-    def _actor_for(self, request: Request) -> Any:
-        if request.service not in self._actors:
+    def look_up(self, segments: list[Segment]) -> Iterator[tuple[Holder, Segment]]:
+        """Gives those that have rows, with their frames. It asks each node once."""
+        places = [cast(Unindexed, segment.block.frames) for segment in segments]
+        wanted: dict[str, list[tuple[str, int, int, int]]] = {}
+        origins: dict[str, dict[str, tuple[int, int] | None]] = {}
+        for place, (block, low, high, _) in zip(places, segments, strict=True):
+            wanted.setdefault(place.holder[0], []).append((place.path, block.buckets, low, high))
+            origins.setdefault(place.holder[0], {})[place.path] = block.origin
+        replies = {own: self._actor_for(own, origins[own]).call.remote("indexes", wanted[own]) for own in wanted}
+        indexes = {own: iter(result_of(reply, own, origins[own])) for own, reply in replies.items()}
+        for place, segment in zip(places, segments, strict=True):
+            if index := next(indexes[place.holder[0]]):
+                block = segment.block.with_frames(Frames(place.path, unpacked(index)))
+                yield place.holder, Segment(block, *segment[1:])
+
+    def _actor_for(self, service: str, origins: dict[str, tuple[int, int] | None]) -> Any:
+        if service not in self._actors:
             try:
-                self._actors[request.service] = ray.get_actor(request.service)
+                self._actors[service] = ray.get_actor(service)
             except ValueError:
-                raise request.lost() from None
-        return self._actors[request.service]
+                raise ServiceLost(service, next(iter(origins.values()))) from None
+        return self._actors[service]

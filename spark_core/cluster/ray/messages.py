@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import pickle
-from array import array
 from collections.abc import Callable, Mapping
 from io import BytesIO
-from itertools import chain
 from typing import Any, NamedTuple
 
 from spark_core._kernels.definitions import TokenPickler
@@ -14,12 +12,15 @@ from spark_core._kernels.pickling import CodePickler, CodeUnpickler
 from spark_core.columnar import Shape
 from spark_core.columnar.collecting import collector_paused
 from spark_core.execution.closures import Frozen
+from spark_core.execution.pipeline import Source
+from spark_core.execution.wide import WidePartition
 from spark_core.storage import Block
-from spark_core.storage.frames import Frame, Frames
+from spark_core.storage.frames import Frames
+
+from . import indexes
 
 Reduction = tuple[Callable[..., Any], tuple[Any, ...]]
 Holder = tuple[str, bool]  # the name of a file's service, and whether LZ4 has been tried on the file
-_FIELDS = len(Frame._fields)
 
 
 class Closure(NamedTuple):
@@ -41,8 +42,9 @@ class Surroundings(NamedTuple):
     files: list[str]
 
 
-def sent_block(block: Block, frames: Frames, holder: Holder | None, place: str | bytes) -> Reduction:
-    index = array("Q", chain.from_iterable(frames.frames))
+def sent_block(block: Block, frames: Frames | None, holder: Holder | None, place: str | bytes) -> Reduction:
+    """Without `frames`, the index stays in the file."""
+    index = indexes.packed(frames.frames) if frames else None
     return received_block, (holder, place, block.origin, index, block.shape, block.buckets, block.rows, block.nbytes)
 
 
@@ -50,19 +52,23 @@ def received_block(
     _holder: Holder | None,
     place: Any,
     origin: tuple[int, int] | None,
-    index: array[int],
+    index: bytes | None,
     shape: Shape,
     buckets: int,
     rows: int,
     nbytes: int,
 ) -> Block:
-    frames = list(map(Frame._make, zip(*[iter(index)] * _FIELDS, strict=True)))
-    block = Block(shape, buckets, rows, nbytes, Frames(place, frames))
+    frames = place if isinstance(place, Frames) else Frames(place, indexes.unpacked(index or b""))
+    block = Block(shape, buckets, rows, nbytes, frames)
     block.origin = origin
     return block
 
 
 def received_closure(_closure: Closure) -> Frozen:
+    raise pickle.UnpicklingError("Only an executor can load a task.")
+
+
+def received_partition(*_details: Any) -> Source:
     raise pickle.UnpicklingError("Only an executor can load a task.")
 
 
@@ -73,6 +79,9 @@ class _Reducing:
     def reducer_override(self, value: Any) -> Any:
         if type(value) is Block:
             return self.reduce_block(value)
+        if type(value) is WidePartition:
+            carriers = [side.carrier for side in value.sides]
+            return received_partition, (carriers, value.partition, value.partitions, value.make)
         if self.reduce_frozen and isinstance(value, Frozen):
             return self.reduce_frozen(value)
         return super().reducer_override(value)  # type: ignore[misc]
@@ -111,7 +120,7 @@ class _Unpickler(CodeUnpickler):
 
 
 def loads(data: bytes, **makers: Callable[..., Any]) -> Any:
-    """`makers` take the place of `received_block` and `received_closure`."""
+    """`makers` take the place of the `received_` functions."""
     unpickler = _Unpickler(BytesIO(data))
     unpickler.makers = makers
     with collector_paused():

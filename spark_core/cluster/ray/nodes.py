@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from spark_core.storage import Scratch
-from spark_core.storage.frames import RemoteFile
+from spark_core.storage.frames import Frame, Frames, RemoteFile
 
-from .fetching import REQUEST_BYTES, Request, ServiceLost
+from .fetching import REQUEST_BYTES, Request, ServiceLost, result_of
+from .indexes import unpacked
 
 
 class Node:
@@ -23,11 +27,20 @@ class Node:
         self.unwanted: deque[str] = deque()  # the garbage collector adds to this, on any thread
 
     def read(self, path: str, offset: int, size: int, is_compressed: bool) -> bytes:
-        request = Request((self.service, is_compressed)).add(path, offset, size)
-        if self.is_lost:
-            raise request.lost()
+        with self._reaching():
+            return Request((self.service, is_compressed)).add(path, offset, size).send(self.actor).receive()
+
+    def index_of(self, path: str, buckets: int) -> list[Frame]:
+        with self._reaching():
+            reply = self.actor.call.remote("indexes", [(path, buckets, 0, buckets)])
+            return unpacked(result_of(reply, self.service, {})[0])
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         try:
-            return request.send(self.actor).receive()
+            if self.is_lost:
+                raise ServiceLost(self.service)
+            yield
         except ServiceLost:
             self.is_lost = True
             raise
@@ -36,7 +49,10 @@ class Node:
         """Files that a task has written for the driver: each one's path there, its size, and its path here."""
         for source, size, target in files:
             with open(target, "wb") as file:
-                file.writelines(self.read(source, offset, min(REQUEST_BYTES, size - offset), is_compressed=True) for offset in range(0, size, REQUEST_BYTES))
+                file.writelines(
+                    self.read(source, offset, min(REQUEST_BYTES, size - offset), is_compressed=True)
+                    for offset in range(0, size, REQUEST_BYTES)
+                )
 
 
 class NodeFile(RemoteFile):
@@ -58,3 +74,17 @@ class NodeFile(RemoteFile):
 
     def load(self, offset: int, size: int) -> bytes:
         return self.holder.read(self.path, offset, size, self.is_compressed)
+
+
+class WideFrames(Frames):
+    """Those of a block with many buckets. The driver asks for them only to send the block whole."""
+
+    is_indexed = False
+
+    def __init__(self, file: NodeFile, buckets: int) -> None:
+        self.place = self._file = file
+        self._buckets, self._removal = buckets, None
+
+    @cached_property
+    def frames(self) -> list[Frame]:  # type: ignore[override]
+        return self._file.holder.index_of(self._file.path, self._buckets)

@@ -31,7 +31,7 @@ from . import messages
 from .connecting import Connection, answers
 from .fetching import ServiceLost
 from .fleet import Fleet, RemoteExecutor, warn
-from .nodes import Node, NodeFile
+from .nodes import Node, NodeFile, WideFrames
 from .sharing import Shared
 from .sizing import machines_in
 
@@ -250,5 +250,8 @@ class RayRunner(Runner):
             return JobFailed(f"A task's {topic} cannot pass between the driver and {node.host}: {error}")
 
 
-def _received_block(node: Node, holder: messages.Holder | None, path: str, *facts: Any) -> Block:
-    return messages.received_block(holder, NodeFile(node, path, holder[1]) if holder else path, *facts)
+def _received_block(
+    node: Node, holder: messages.Holder | None, path: str, origin: None, index: bytes | None, *facts: Any
+) -> Block:
+    place: Any = NodeFile(node, path, holder[1]) if holder else path
+    return messages.received_block(holder, place if index else WideFrames(place, facts[1]), origin, index, *facts)

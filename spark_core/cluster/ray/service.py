@@ -10,6 +10,8 @@ import lz4.frame
 from spark_core.settings import Settings
 from spark_core.storage import Scratch
 
+from .indexes import read_index
+
 Range = tuple[str, int, int]  # a file, an offset and a size
 # Ray ends an actor without warning, so the folders are removed by a process that waits for its pipe to close.
 _JANITOR = 'exec 3<&0; (read _ <&3; rm -rf "$@"; sleep 2; rm -rf "$@") &'
@@ -40,6 +42,16 @@ class ShuffleService:
             if len(parts[-1]) < size:
                 return path
         return lz4.frame.compress(b"".join(parts)) if compress else b"".join(parts)
+
+    def indexes(self, wanted: list[tuple[str, int, int, int]]) -> list[bytes] | str:
+        """For each file, its number of buckets and a range of them: their frames. Or the path of one that is lost."""
+        found = []
+        for details in wanted:
+            try:
+                found.append(read_index(*details))
+            except (FileNotFoundError, ValueError):
+                return details[0]
+        return found
 
     def remove(self, paths: list[str]) -> None:
         for path in paths:

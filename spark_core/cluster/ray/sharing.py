@@ -52,7 +52,8 @@ class Shared:
         if isinstance(place, NodeFile):
             if place.is_lost:
                 raise ServiceLost(place.holder.service, block.origin)
-            return messages.sent_block(block, frames, (place.holder.service, place.is_compressed), place.path)
+            holder = place.holder.service, place.is_compressed
+            return messages.sent_block(block, frames if frames.is_indexed else None, holder, place.path)
         if isinstance(place, str) and self._scratch.holds(place):  # the driver's own rows go inside the message
             frames = frames.in_memory()
         assert isinstance(frames.place, str | bytes)

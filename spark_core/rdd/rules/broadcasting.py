@@ -26,7 +26,7 @@ class BroadcastJoin(Definition):
         probes = planner.pipeline(self.parents[0], partition)
         if not planner.has(self._shuffle.stages[self._held]):
             return Source()
-        return BroadcastJoined(probes, self._shuffle.all_segments(self._held), self._held, self._join)
+        return BroadcastJoined(probes, self._shuffle.stages[self._held].whole_segments, self._held, self._join)
 
 
 def broadcast_small_side(site: Site) -> Site | None:
