@@ -73,6 +73,16 @@ class DeltaTable:
         return cls(sparkSession, table_name(tableOrViewName))
 
     @classmethod
+    def convertToDelta(
+        cls, sparkSession: SparkSession, identifier: str, partitionSchema: str | t.StructType | None = None
+    ) -> Self:
+        from spark_core.sql.lakehouse.delta_converting import convert
+
+        keys = t.StructType.fromDDL(partitionSchema) if isinstance(partitionSchema, str) else partitionSchema
+        convert(sparkSession, parts := table_name(identifier), keys or t.StructType())
+        return cls.forPath(sparkSession, parts[-1])
+
+    @classmethod
     def isDeltaTable(cls, sparkSession: SparkSession, identifier: str) -> bool:
         return sparkSession._names.find_store(("delta", str(identifier))) is not None
 
@@ -128,7 +138,6 @@ class DeltaTable:
 
     addFeatureSupport = not_built("DeltaTable.addFeatureSupport")
     clone = not_built("DeltaTable.clone")
-    convertToDelta = not_built("DeltaTable.convertToDelta")
     dropFeatureSupport = not_built("DeltaTable.dropFeatureSupport")
     generate = not_built("DeltaTable.generate")
     upgradeTableProtocol = not_built("DeltaTable.upgradeTableProtocol")

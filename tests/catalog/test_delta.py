@@ -258,3 +258,14 @@ def test_features_that_are_not_built_are_refused_by_name(spark, path, rows):
     write_log(path, 2, [{"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}}])
     with pytest.raises((PySparkNotImplementedError, AnalysisException), match="futureThing"):
         rows(f"TABLE delta.`{path}`")
+
+
+def test_a_parquet_folder_is_converted(spark, tmp_path):
+    rows, path = spark.range(4).selectExpr("id", "nullif(concat('x y:', id % 3), 'x y:2') k"), tmp_path / "t"
+    rows.write.partitionBy("k").parquet(str(path))
+    with pytest.raises(AnalysisException, match="PARTITIONED BY"):
+        spark.sql(f"CONVERT TO DELTA parquet.`{path}`")
+    with pytest.raises(Exception, match="x y"):
+        spark.sql(f"CONVERT TO DELTA parquet.`{path}` PARTITIONED BY (k INT)")
+    DeltaTable.convertToDelta(spark, f"parquet.`{path}`", "k STRING").delete("id = 0")
+    assert sorted(spark.read.format("delta").load(str(path)).collect()) == rows.collect()[1:]

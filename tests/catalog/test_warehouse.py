@@ -138,3 +138,9 @@ def test_a_newer_catalog_is_refused(open_session, tmp_path):
         connection.execute("PRAGMA user_version = 2")
     with pytest.raises(AnalysisException, match="format version 2"):
         open_session(**HIVE).catalog.listDatabases()
+
+
+def test_a_directory_is_overwritten(spark, tmp_path):
+    for number in (1, 2):
+        spark.sql(f"INSERT OVERWRITE DIRECTORY '{tmp_path}/out' USING csv OPTIONS (header 'true') SELECT {number} a")
+    assert spark.read.text(f"{tmp_path}/out").collect() == [("a",), ("2",)]

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from spark_core import datatypes as t
+from spark_core.datatypes.ddl import read_type
 from spark_core.lexer import NUMBER, STRING
 
 from .. import syntax as s
 from .queries import QueryParser
-from .statements import Named, Parts, Statement, read_name, statement
+from .statements import Named, Parts, Statement, read_name, read_properties, statement
 from .tables import OnTable, Partition, read_partition
 
 MATCHED, NOT_MATCHED, NOT_MATCHED_BY_SOURCE = "matched", "not matched", "not matched by source"
@@ -26,11 +28,29 @@ class Insert(Statement):
     replaced: s.Expression | None
 
 
+class InsertDirectory(Statement):
+    provider: str
+    options: dict[str, str]
+    query: s.Query
+
+
+def _insert_directory(parser: QueryParser) -> InsertDirectory | None:
+    """None for Hive's forms."""
+    parser.accept("LOCAL")
+    parser.expect("DIRECTORY")
+    options = {"path": parser.string()} if parser.word is STRING else {}
+    if not parser.accept("USING"):
+        return None
+    provider = ".".join(parser.dotted_name())
+    options = (read_properties(parser) if parser.accept("OPTIONS") else {}) | options
+    return InsertDirectory(provider, options, parser.query())
+
+
 @statement("INSERT")
-def _insert(parser: QueryParser) -> Insert | None:
+def _insert(parser: QueryParser) -> Insert | InsertDirectory | None:
     word = parser.accept_any(("INTO", "OVERWRITE")) or parser.fail("INTO or OVERWRITE")
     if parser.word in ("LOCAL", "DIRECTORY") and parser.peek() in ("DIRECTORY", STRING, "USING"):
-        return None
+        return _insert_directory(parser) if word == "OVERWRITE" else parser.fail("a table")
     parser.accept("TABLE")
     name, partition, if_not_exists = read_name(parser), read_partition(parser), parser.accept("IF", "NOT", "EXISTS")
     columns = parser.bracketed(parser.name) if parser.word == "(" and not parser.at_query(1) else None
@@ -178,3 +198,17 @@ def _restore(parser: QueryParser) -> Statement:
     name = _delta_name(parser)
     parser.accept("TO")
     return OnTable("restore", name, parser.as_of() or parser.fail("VERSION AS OF or TIMESTAMP AS OF"))
+
+
+class ConvertToDelta(Statement):
+    name: Named
+    partitions: t.StructType
+
+
+@statement("CONVERT TO DELTA")
+def _convert(parser: QueryParser) -> Statement:
+    name = read_name(parser)
+    parser.accept("NO", "STATISTICS")
+    is_partitioned = parser.accept("PARTITIONED", "BY")
+    fields = parser.bracketed(lambda: t.StructField(parser.name(), read_type(parser))) if is_partitioned else ()
+    return ConvertToDelta(name, t.StructType(list(fields)))

@@ -49,6 +49,13 @@ def _insert(statement: st.Insert, command: Command) -> None:
         saving.insert(store, rows, statement.overwrites, {}, partition, columns, statement.is_by_name)
 
 
+@runs(st.InsertDirectory)
+def _insert_directory(statement: st.InsertDirectory, command: Command) -> None:
+    command.frame(statement.query).write.format(statement.provider).options(**statement.options).mode(
+        "overwrite"
+    ).save()
+
+
 @runs(st.Change)
 def _change(statement: st.Change, command: Command) -> DataFrame | None:
     from ..lakehouse.changes import as_frame, change

@@ -5,8 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from spark_core.planner.parser.changes import ConvertToDelta
+
 from ..warehouse.stores import Store
-from .running import Command
+from .running import Command, runs
 from .tables import verb
 
 if TYPE_CHECKING:
@@ -19,6 +21,13 @@ def _look_after(name: str, _command: Command, store: Store, *arguments: Any) -> 
     from ..lakehouse import delta_upkeep
 
     return getattr(delta_upkeep, name.replace(" ", "_"))(store, *arguments)
+
+
+@runs(ConvertToDelta)
+def _convert(statement: ConvertToDelta, command: Command) -> None:
+    from ..lakehouse.delta_converting import convert
+
+    convert(command.session, statement.name.parts, statement.partitions)
 
 
 for _name in ("history", "detail", "optimize", "vacuum", "restore", "add constraint", "drop constraint"):
