@@ -30,8 +30,9 @@ _BY_CATEGORY = {
 _SCRIPTS = (("\u4e00", "\u9fa5", "H"), ("\u3041", "\u3094", "I"), ("\u30a1", "\u30fa", "K"))
 _WORD, _NUMBER = r"[aXm]+(?:[-'\".][aXm]+)*", r"1+(?:['\",.]1+)*"
 _RUN = rf"(?:{_NUMBER}{_WORD})*+(?:{_NUMBER}%?)?"
-# What lies before a word, and the word. A number after a currency or a point is none.
-_TOKEN = re.compile(rf"((?:[^aXm1HIK$.]++|[$.]{_RUN})*+)([aXm]++(?= )|H+|I+|K+|(?:{_WORD})?{_RUN})")
+# What lies before a word, and the word, or several with only spaces between.
+# A number after a currency or a point is none.
+_TOKEN = re.compile(rf"((?:[^aXm1HIK$.]++|[$.]{_RUN})*+)((?:[aXm]++(?: ++|\Z))++|H+|I+|K+|(?:{_WORD})?{_RUN})")
 _MARK, _LETTER, _CAPITAL = r"[-(*$%\"']", "[aXmHIK]", "[XmHIK]"
 _STOP = r"\.[.)\"']*"
 _END = re.compile(rf"![!.)\"']* *|{_STOP}(?: +(?={_CAPITAL})|  +(?=a)| *(?={_MARK}+{_LETTER}))")
@@ -62,14 +63,15 @@ def _sentences(text: str, language: str | None) -> list[list[str]]:
         raise not_built("`sentences` for Thai")
     sentences: list[list[str]] = []
     at = 0
-    for end in [*[own.end() for own in _END.finditer(classes)], len(text)]:
+    ends = [own.end() for own in _END.finditer(classes)] if "." in classes or "!" in classes else []
+    for end in [*ends, len(text)]:
         if at < end:
-            sentences.append(words := [])
+            words: list[str] = []
+            sentences.append(words)
             for before, word in _TOKEN.findall(classes, at, end):
                 start = at + len(before)
                 at = start + len(word)
-                if word:
-                    words.append(text[start:at])
+                words += text[start:at].split()
     return sentences
 
 
