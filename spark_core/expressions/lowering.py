@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from spark_core._kernels import cells, lists
 from spark_core._kernels.evaluator import Operation, Program, layouts_of
@@ -42,14 +42,11 @@ CALL, ATTEMPT, BRANCH, EXPAND, ITEM, GATHER, SPREAD, COLLECT, LOOP, EMIT, REPEAT
 _layouts = cache(layouts_of)
 
 
-class Instruction(NamedTuple):
-    operation: Operation
-    scope: int
-    inputs: Registers
-    outputs: range
-    detail: int
-    kernel: Any  # until the instruction is known to be needed, a function that prepares it
-    is_kept: bool
+# The operation, its scope, inputs, outputs and detail, its kernel, and whether it runs even if nothing reads it.
+# Until the instruction is known to be needed, the kernel is a function that prepares it.
+Instruction = tuple[Operation, int, Registers, range, int, Any, bool]
+_OPENING = frozenset((BRANCH, EXPAND, LOOP))
+_FILLED = frozenset((Constant, Zeros, Undefined))
 
 
 class Scope:
@@ -91,9 +88,10 @@ class Lowering:
         self, operation: Operation, scope: Scope, inputs: Registers, layouts: tuple[int, ...] = (), detail: int = 0,
         kernel: Callable[[], Any] | None = None, is_kept: bool = False,
     ) -> Registers:  # fmt: skip
-        outputs = range(len(self.layouts), len(self.layouts) + len(layouts))
+        first = len(self.layouts)
+        outputs = range(first, first + len(layouts))
         self.layouts += layouts
-        scope.code.append(Instruction(operation, scope.number, inputs, outputs, detail, kernel, is_kept))
+        scope.code.append((operation, scope.number, inputs, outputs, detail, kernel, is_kept))
         return tuple(outputs)
 
     def new_scope(self, parent: Scope, code: list[Instruction]) -> Scope:
@@ -123,9 +121,9 @@ class Lowering:
     def lower(self, expression: Expression, scope: Scope) -> Registers:
         registers = scope.values.get(expression)
         if registers is None:
-            if isinstance(expression, Constant | Zeros | Undefined):
+            if type(expression) in _FILLED:
                 registers = self.emit(CALL, scope, (), _layouts(expression.shape), kernel=partial(_fill, expression))
-            elif holder := scope.holder_of(expression):
+            elif scope.parent and (holder := scope.parent.holder_of(expression)):
                 registers = tuple([self.gather(register, holder, scope) for register in holder.values[expression]])
             else:
                 registers = self.compute(expression, scope)
@@ -133,7 +131,10 @@ class Lowering:
         return registers
 
     def lower_all(self, expressions: tuple[Expression, ...], scope: Scope) -> Registers:
-        return tuple([register for expression in expressions for register in self.lower(expression, scope)])
+        registers: list[int] = []
+        for expression in expressions:
+            registers += scope.values.get(expression) or self.lower(expression, scope)
+        return tuple(registers)
 
     def compute(self, expression: Expression, scope: Scope) -> Registers:
         match expression:
@@ -251,14 +252,14 @@ class Lowering:
         return results
 
     def needed(self, scope: Scope, outputs: Registers) -> list[Instruction]:
-        code = [Instruction(COLLECT, scope.number, outputs, range(0), 0, None, True)]
+        code: list[Instruction] = [(COLLECT, scope.number, outputs, range(0), 0, None, True)]
         registers, scopes = set(outputs), {scope.number}
-        for step in reversed(self.root.code):
-            opens = step.operation in (BRANCH, EXPAND, LOOP)
-            if step.is_kept or (step.scope in scopes if opens else not registers.isdisjoint(step.outputs)):
-                registers.update(step.inputs)
-                scopes.add(self.parents[step.scope] if opens else step.scope)
-                code.append(step._replace(kernel=step.kernel()) if step.kernel else step)
+        for operation, number, inputs, made, detail, prepare, is_kept in reversed(self.root.code):
+            opens = operation in _OPENING
+            if is_kept or (number in scopes if opens else not registers.isdisjoint(made)):
+                registers.update(inputs)
+                scopes.add(self.parents[number] if opens else number)
+                code.append((operation, number, inputs, made, detail, prepare and prepare(), is_kept))
         return code[::-1]
 
 

@@ -44,8 +44,8 @@ class Expression:
                 fails |= operand.may_fail
                 slow |= operand.is_costly
             node.shape, node.operands, node.may_fail, node.is_costly = shape, operands, fails, fails or slow
-            for name, field in zip(cls.__match_args__, fields, strict=False):
-                setattr(node, name, field)
+            for position, name in enumerate(cls.__match_args__):
+                setattr(node, name, fields[position])
             node = _interned.setdefault(identity, node)
         return node
 

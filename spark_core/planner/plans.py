@@ -5,11 +5,10 @@ The keys of a node's dicts are the attributes that it defines.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-from .records import Record
+from .records import Record, derived
 from .row_terms import Aggregated, Windowed
 from .terms import Attribute, SortKey, Term
 
@@ -27,12 +26,13 @@ def reads_of(terms: Iterable[Term]) -> Attributes:
     return NO_ATTRIBUTES.union(*[term.reads for term in terms])
 
 
-def _terms_in(value: Any) -> Iterator[Term]:
-    if isinstance(value, Term):
-        yield value
-    elif isinstance(value, tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _terms_in(item)
+def _terms_in(values: Iterable[Any], found: list[Term]) -> list[Term]:
+    for value in values:
+        if isinstance(value, Term):
+            found.append(value)
+        elif isinstance(value, (tuple, dict)):
+            _terms_in(value.values() if isinstance(value, dict) else value, found)
+    return found
 
 
 def _mapped(value: Any, change: Callable[[Term], Term]) -> Any:
@@ -59,27 +59,27 @@ class Plan(Record):
         """Its fields other than its children."""
         return [(name, getattr(self, name)) for name in self.fields if name not in ("child", "left", "right", "parts")]
 
-    @cached_property
+    @derived
     def terms(self) -> list[Term]:
-        return [term for _, value in self.own() for term in _terms_in(value)]
+        return _terms_in([value for _, value in self.own()], [])
 
     def map_terms(self, change: Callable[[Term], Term]) -> Self:
         return self.but(**{name: _mapped(value, change) for name, value in self.own()}) if self.terms else self
 
     def map_children(self, change: Callable[[Plan], Plan]) -> Self:
-        children = tuple([change(child) for child in self.children])
-        return self if children == self.children else self.with_children(*children)
+        new = tuple([change(child) for child in old]) if (old := self.children) else old
+        return self if new == old else self.with_children(*new)
 
-    @property
+    @derived
     def defines(self) -> list[Attribute]:
         return [key for _, value in self.own() if type(value) is dict for key in value]
 
-    @cached_property
+    @derived
     def provides(self) -> Attributes:
         passed = () if self.hides_child else self.children
         return NO_ATTRIBUTES.union(self.defines, *[child.provides for child in passed])
 
-    @cached_property
+    @derived
     def free(self) -> Attributes:
         """What it reads of the query around it."""
         own = reads_of(self.terms).difference(self.defines, *[child.provides for child in self.children])
@@ -96,10 +96,18 @@ class Unary(Plan):
     def with_children(self, *children: Plan) -> Self:
         return self.but(child=children[0])
 
+    def map_children(self, change: Callable[[Plan], Plan]) -> Self:
+        child = change(self.child)
+        return self if child is self.child else self.but(child=child)
+
 
 class Scan(Plan):
     table: Table
     columns: dict[Attribute, int]
+
+    @derived
+    def terms(self) -> list[Term]:
+        return []
 
 
 class FromLineage(Plan):
@@ -130,7 +138,7 @@ class Shared(Plan):
     body: Plan
     names: dict[Attribute, Attribute]
 
-    @cached_property
+    @derived
     def terms(self) -> list[Term]:
         return []
 
@@ -161,11 +169,11 @@ class Join(Plan):
     def with_children(self, *children: Plan) -> Self:
         return self.but(left=children[0], right=children[1])
 
-    @cached_property
+    @derived
     def provides(self) -> Attributes:
         return self.left.provides if self.kind in ("semi", "anti") else self.left.provides | self.right.provides
 
-    @cached_property
+    @derived
     def free(self) -> Attributes:
         inside = (reads_of(self.terms) | self.right.free).difference(
             self.defines, self.left.provides, self.right.provides

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from spark_core.columnar.collecting import collector_paused
 from spark_core.context import SparkContext
 from spark_core.errors.depth import deep_recursion
 from spark_core.execution.results import Collect, Count
@@ -30,7 +31,7 @@ class Query:
         cached: Mapping[p.Plan, Sequence[p.FromLineage]],
     ) -> None:
         self.relation, self.stages = relation, Stages(context, settings)
-        with deep_recursion:
+        with deep_recursion, collector_paused():
             self.plan, self.columns, self.estimator = optimize(relation.plan, relation.attributes, settings, cached)
         self.decisions: dict[p.Plan, tuple[str, int]] = {}
         self.has_run = False

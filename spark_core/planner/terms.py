@@ -36,8 +36,10 @@ class Term:
             term, reads = object.__new__(cls), _NO_ATTRIBUTES
             for child in children:
                 traits |= child.traits
-            if children:
-                reads = children[0].reads.union(*[child.reads for child in children[1:]])
+            if len(children) > 2:
+                reads = reads.union(*[child.reads for child in children])
+            elif children:
+                reads = children[0].reads | children[-1].reads
             term.type, term.nullable, term.children, term.reads, term.traits = kind, nullable, children, reads, traits
             term = _interned.setdefault(identity, term)
         return term

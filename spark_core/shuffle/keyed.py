@@ -40,7 +40,7 @@ def write_pairs(
     uncut_batches: float | None,
     choose: Callable[[Batch], Batch] | None = None,
 ) -> list[Block]:
-    """More rows than `uncut_batches` are cut into hidden buckets. `choose` gives each key's partition, in place of its hash."""
+    """More rows than `uncut_batches` are cut into hidden buckets. `choose` stands in for a key's hash."""
     batches = filled(pairs, workspace.batch_rows)
     first, fanout = [], 1
     rows = size = 0

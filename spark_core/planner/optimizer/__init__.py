@@ -1,6 +1,7 @@
 """Rewrites an analyzed plan into one that can run, and runs fast."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from spark_core.sqlsettings import SqlSettings
 
@@ -30,15 +31,11 @@ def optimize(
     plan, renamed = isolate(prune_columns(plan, columns, cached), settings)
     columns = [renamed.get(own, own) for own in columns]
     plan = fix_query_time(plan)
-    for required in (decorrelate, split_distinct_folds):
-        plan = in_each_unit(plan, required)
-    for rule in filter(is_on, (fold_constants, push_filters, drop_unseen_sorts, lower_limits)):
-        plan = in_each_unit(plan, rule)
+    plan = in_each_unit(plan, decorrelate, split_distinct_folds)
+    plan = in_each_unit(plan, *filter(is_on, (fold_constants, push_filters, drop_unseen_sorts, lower_limits)))
     if is_on(push_filters):
         plan = push_filters_into_shared(plan)
     estimator = Estimator(settings)
-    if is_on(reorder_joins):
-        plan = in_each_unit(plan, lambda unit: reorder_joins(unit, estimator))
-    if is_on(aggregate_before_joins):
-        plan = in_each_unit(plan, lambda unit: aggregate_before_joins(unit, estimator))
+    costed = filter(is_on, (reorder_joins, aggregate_before_joins))
+    plan = in_each_unit(plan, *[partial(rule, estimator=estimator) for rule in costed])
     return prune_columns(plan, columns, {}), columns, estimator

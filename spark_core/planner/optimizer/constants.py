@@ -10,14 +10,14 @@ from .. import plans as p
 from ..functions.aggregation import Opaque
 from ..functions.coercion import constant_value
 from ..functions.logic import QUERY_TIME
-from ..terms import NONDETERMINISTIC, Apply, Literal, Term, is_applied, rewrite
+from ..terms import NONDETERMINISTIC, Apply, Attribute, Literal, Term, is_applied, rewrite
 from .units import in_each_unit
 
 
 def _with_terms(plan: p.Plan, change: Callable[[Term], Term]) -> p.Plan:
     plan = plan.map_children(lambda child: _with_terms(child, change))
-    changed = {term: change(term) for term in plan.terms}
-    return plan if all(old is new for old, new in changed.items()) else plan.map_terms(changed.__getitem__)
+    changed = {term: new for term in plan.terms if type(term) is not Attribute and (new := change(term)) is not term}
+    return plan.map_terms(lambda term: changed.get(term, term)) if changed else plan
 
 
 def fix_query_time(root: p.Plan) -> p.Plan:

@@ -156,7 +156,8 @@ class Estimator:
         self, left: float, right: float, lefts: p.Attributes, rights: p.Attributes, conditions: Sequence[Term]
     ) -> float:
         """The rows of an inner join."""
-        others, domains = [], dict[object, float]()
+        others = []
+        domains: dict[object, float] = {}
         for condition in conditions:
             if not (key := as_key(condition, lefts, rights)):
                 others.append(condition)
@@ -167,15 +168,14 @@ class Estimator:
                 continue
             a, b = a or Origin(lefts, left), b or Origin(rights, right)
             # Keys of the same two tables are seldom independent: together they tell no more apart than there are rows.
-            pair = a.source, b.source
-            domains[pair] = min(
-                domains.get(pair, 1) * _domain(a, b, left, right), max(min(a.rows, b.rows), _domain(a, b, left, right))
-            )
+            pair, domain = (a.source, b.source), _domain(a, b, left, right)
+            domains[pair] = min(domains.get(pair, 1) * domain, max(min(a.rows, b.rows), domain))
         return max(1.0, left * right / max(1.0, prod(domains.values())) * self.share(others))
 
     def share(self, conditions: Iterable[Term]) -> float:
         """The share of rows that pass."""
-        share, ranges = 1.0, dict[Attribute, tuple[float, float, float]]()
+        share = 1.0
+        ranges: dict[Attribute, tuple[float, float, float]] = {}
         for condition in conditions:
             bounds = bounds_of(condition) if is_applied(condition, LESS) or is_applied(condition, AT_MOST) else None
             origin = bounds and self.origin(bounds[0])
@@ -186,7 +186,9 @@ class Estimator:
                 ranges[attribute] = least, min(most, high) if isinstance(high, int | float) else most, span
             else:
                 share *= self._share_of(condition)
-        return share * prod(max(0.001, (most - least) / span) for least, most, span in ranges.values() if span > 0)
+        for least, most, span in ranges.values():
+            share *= max(0.001, (most - least) / span) if span > 0 else 1
+        return share
 
     def _share_of(self, condition: Term) -> float:
         if type(condition) is not Apply:

@@ -36,11 +36,12 @@ def _join_all(parts: list[p.Plan], conditions: list[Term], estimator: Estimator)
 
     def cost(pair: tuple[p.Plan, p.Plan]) -> tuple[int, float]:
         if pair not in costs:
-            (left, right), (lefts, rights) = map(estimator.rows, pair), (own.provides for own in pair)
+            lefts, rights = pair[0].provides, pair[1].provides
+            left, right = estimator.rows(pair[0]), estimator.rows(pair[1])
             own = tuple([one for one in conditions if one.reads - lefts <= rights])
-            is_linked = any(as_key(one, lefts, rights) for one in own) or (own and min(left, right) <= 1)
-            rank = 0 if is_linked else 1 if own else 2
-            costs[pair] = (rank, estimator.matches(left, right, lefts, rights, own)), own
+            is_linked = own and (min(left, right) <= 1 or any(as_key(one, lefts, rights) for one in own))
+            rows = estimator.matches(left, right, lefts, rights, own) if own else left * right
+            costs[pair] = (0 if is_linked else 1 if own else 2, rows), own
         return costs[pair][0]
 
     while len(parts) > 1:

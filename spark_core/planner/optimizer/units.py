@@ -5,9 +5,14 @@ from collections.abc import Callable
 from .. import plans as p
 
 
-def in_each_unit(root: p.Plan, rule: Callable[[p.Plan], p.Plan]) -> p.Plan:
+def in_each_unit(root: p.Plan, *rules: Callable[[p.Plan], p.Plan]) -> p.Plan:
     """Bodies come before their readers."""
     done: dict[p.Plan, p.Plan] = {}
+
+    def rule(unit: p.Plan) -> p.Plan:
+        for own in rules:
+            unit = own(unit)
+        return unit
 
     def with_new_bodies(plan: p.Plan) -> p.Plan:
         if not isinstance(plan, p.Shared):

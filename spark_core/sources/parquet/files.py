@@ -19,6 +19,7 @@ _MAGIC = b"PAR1"
 _TAIL_BYTES = 8192  # enough for most small files' footers
 _READ_AHEAD_BYTES = 4 << 20
 Limits = tuple[Any, Any] | None
+Layouts = dict[tuple[bytes, bool], list[Column]]
 
 
 class Opened:
@@ -99,15 +100,15 @@ def _read_footer(opened: Opened) -> Footer:
 
 
 class ParquetFile:
-    def __init__(self, path: str, settings: SqlSettings, layouts: dict[bytes, list[Column]]) -> None:
+    def __init__(self, path: str, settings: SqlSettings, layouts: Layouts) -> None:
         """`layouts` holds the schemas seen so far, since a table's files mostly have one."""
         self.path = path
         with reading(path) as opened:
             self.footer = footer = _read_footer(opened)
-            if footer.schema_bytes not in layouts:
-                binary_is_text = settings.pairs.get("spark.sql.parquet.binaryAsString", "").lower() == "true"
-                layouts[footer.schema_bytes] = columns_of(footer.elements, binary_is_text)
-            self.columns = layouts[footer.schema_bytes]
+            binary_is_text = settings.pairs.get("spark.sql.parquet.binaryAsString", "").lower() == "true"
+            if (key := (footer.schema_bytes, binary_is_text)) not in layouts:
+                layouts[key] = columns_of(footer.elements, binary_is_text)
+            self.columns = layouts[key]
             if (self.columns[-1].leaves.stop if self.columns else 0) != footer.leaf_count:
                 raise Damaged("its schema cannot be read")
 
@@ -147,7 +148,7 @@ class ParquetFile:
             return [None] * len(self.footer.group_rows)
         is_signed = leaf.physical < Physical.BYTE_ARRAY and not leaf.is_unsigned
         limits = self.footer.limits(column.leaves.start, leaf.physical, is_signed)
-        if factor == 1 and is_signed:
+        if factor == 1 and (is_signed or not (leaf.is_unsigned or isinstance(column.kind, DecimalType))):
             return limits
         return [own and (_stored(own[0], column, factor), _stored(own[1], column, factor)) for own in limits]
 

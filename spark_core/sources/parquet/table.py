@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 from spark_core._kernels.parquet_columns import FlatColumn, Selection
@@ -21,7 +21,7 @@ from ..listing import TableFile
 from ..predicates import Test, may_overlap
 from ..tables import Bounds, Facts, Table
 from .calendars import has_times
-from .files import Limits, ParquetFile, reading
+from .files import Layouts, Limits, ParquetFile, reading
 from .scan import Input, RowGroups, Scan, Stretch
 from .schema import Column, merge_stored
 
@@ -48,11 +48,14 @@ class ParquetTable(FileTable):
     def ignored(self) -> tuple[type[Exception], ...]:
         return (CorruptFile,) * self.ignores_corrupt + (PathNotFound,) * self.ignores_missing
 
+    @cached_property
+    def _layouts(self) -> Layouts:
+        return {}
+
     def _read_footers(self, files: Sequence[TableFile]) -> Iterator[tuple[int, ParquetFile]]:
-        layouts: dict[bytes, list[Column]] = {}
         for number, file in enumerate(files):
             try:
-                yield number, ParquetFile(file.path, self.settings, layouts)
+                yield number, ParquetFile(file.path, self.settings, self._layouts)
             except self.ignored:
                 continue
 
@@ -66,7 +69,7 @@ class ParquetTable(FileTable):
 
     def opened(self, settings: SqlSettings) -> ParquetTable:
         table = copy(self)
-        table.settings = settings
+        table.settings, table._layouts = settings, self._layouts
         table.footers = dict(table._read_footers(self.listed))
         table.rows = sum([sum(file.footer.group_rows) for file in table.footers.values()])
         table._facts, table._names = {}, {}
@@ -108,8 +111,8 @@ class ParquetTable(FileTable):
         limits = [own for file, column in stored for own in file.limits(column, kind) if own]
         if not limits:
             return Facts(may_be_null or kind is NULL)
-        low: Any = min([own[0] for own in limits])
-        high: Any = max([own[1] for own in limits])
+        lows, highs = zip(*limits, strict=True)
+        low, high = min(lows), max(highs)
         if shape_for(kind).kind == Kind.STR:
             low, high = low.decode(errors="ignore"), high.decode(errors="ignore")
         return Facts(may_be_null, low, high, self._distinct(*stored[0], len(set(limits)) == 1))
