@@ -5,8 +5,8 @@ from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy, memmove, memset
 
 from .cursors cimport Cursor, is_digit, skip, skip_digits, skip_sign, trimmed
-from .decimals cimport read_float, read_short_float, read_short_int, write_digits
-from .intrinsics cimport load64
+from .decimals cimport read_float, read_short_float, read_short_int, value_of_digits, write_digits
+from .intrinsics cimport bytes_between, load64, trailing_zeros
 from .kernel cimport (
     DONE, UNSURE, Frame, Status, TextWriter, close_text, finish_texts, flags, floats, ints, kernel, report,
     reserve_text, set_text_aside, views,
@@ -106,12 +106,37 @@ cdef bint read_decimal(Cursor text, int precision, int scale, int128* out) noexc
     return size < limit * 10
 
 
+cdef inline bint read_short_decimal(const View* text, int precision, int scale, int128* out) noexcept nogil:
+    """For a minus or none, up to eight digits, and perhaps a point and up to seven more that need no rounding."""
+    cdef int64_t[11] powers = [1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000]
+    cdef const char* data = view_data(text)
+    cdef int64_t minus = data[0] == c'-', count = text.length - minus, value
+    data += minus
+    if not (0 < count <= 16 and 0 <= scale <= 10):
+        return False
+    cdef uint64_t others = ~<uint64_t>bytes_between(data, c'0', c'9') & ((1 << count) - 1)
+    cdef int whole = trailing_zeros(others | 1 << count), places = max(count - whole - 1, 0)
+    if others & (others - 1) or (others and data[whole] != c'.'):
+        return False
+    if not 0 < whole <= min(8, precision - scale) or places > min(7, scale):
+        return False
+    value = value_of_digits(data, whole) * powers[scale]
+    value += value_of_digits(data + whole + 1, places) * powers[scale - places]
+    out[0] = (value ^ -minus) + minus
+    return True
+
+
 cdef int read_decimals(Frame f) except -1 nogil:
     cdef uint8_t* valid = all_true(f)
+    cdef const View* texts = views(f.inputs[0])
+    cdef int precision = option_part(f, 0), scale = option_part(f, 1)
     cdef int128 value = 0
     cdef int64_t i
     for i in range(f.length):
-        if not read_decimal(trimmed(views(f.inputs[0]) + i, False), option_part(f, 0), option_part(f, 1), &value):
+        if not (
+            read_short_decimal(texts + i, precision, scale, &value)
+            or read_decimal(trimmed(texts + i, False), precision, scale, &value)
+        ):
             valid[i], value = False, 0
         set_wide(f.outputs + 1, i, value)
     return 0

@@ -90,6 +90,8 @@ def on_duckdb(_engine):
             if inference or name == "parquet"
             else f", columns={types}, auto_detect=false" + ", header=true" * (name == "csv")
         )
+        if path.endswith("small-files"):  # its usual buffer, made anew for each file, would take nearly all of its time
+            given += ", buffer_size=65536, max_line_size=4096"
         return db.execute(f"SELECT max(COLUMNS(*)) FROM read_{name}('{path}/*'{given})").fetchone()[0]
 
     return run

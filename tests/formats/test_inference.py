@@ -1,7 +1,8 @@
-"""The short cuts that inference takes for usual values give what the long way gives."""
+"""The short cuts that reading and inference take for usual values give what the long way gives."""
 
 import json
 from datetime import date
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from random import Random
 
 import pytest
@@ -50,3 +51,19 @@ def test_one_unlike_record_among_many_changes_the_json_schema(spark, tmp_path):
         frame = spark.read.json(str(path))
         assert dict(frame.dtypes)[name] == kind
         assert frame.where("s = 'x\"' AND a_long_name_1 >= 1").count() == 7
+
+
+@pytest.mark.parametrize(("precision", "scale"), [(4, 2), (18, 10), (9, 0), (3, 3)])
+def test_short_decimals_are_read_as_python_reads_them(spark, precision, scale):
+    def number(text):
+        try:
+            value = Decimal(text).quantize(Decimal(1).scaleb(-scale), ROUND_HALF_UP)
+        except InvalidOperation:
+            return None
+        return value if abs(value) < 10 ** (precision - scale) else None
+
+    random = Random(1)
+    texts = ["".join(random.choices("0123456789995..-", k=random.randint(1, 17))) for _ in range(3000)]
+    rows = spark.createDataFrame([(own,) for own in texts], "t STRING")
+    read = rows.selectExpr(f"try_cast(t AS DECIMAL({precision}, {scale}))").collect()
+    assert [row[0] for row in read] == list(map(number, texts))
