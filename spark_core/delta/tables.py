@@ -79,7 +79,9 @@ class DeltaTable:
         from spark_core.sql.lakehouse.delta_converting import convert
 
         keys = t.StructType.fromDDL(partitionSchema) if isinstance(partitionSchema, str) else partitionSchema
-        convert(sparkSession, parts := table_name(identifier), keys or t.StructType())
+        convert(
+            sparkSession, parts := table_name(identifier), keys if isinstance(keys, t.StructType) else t.StructType()
+        )
         return cls.forPath(sparkSession, parts[-1])
 
     @classmethod
