@@ -36,9 +36,7 @@ DATAFRAMES = (
     "`getActiveSession` gives the context's first session, in every thread.",
 )
 FUNCTIONS = {
-    "`exp`, logarithms, powers and trigonometry": (
-        "The C library's, so the last digit may differ from Java's, which itself varies with the machine"
-    ),
+    "`exp`, logarithms, powers and trigonometry": ("The C library's, so the last digit may differ from Java's"),
     "Sums of doubles, `stddev`, `kurtosis`, `corr` and their kin": (
         "Rows may be added up in another order, so the last digits may differ, as they do in Spark when the "
         "partitions change"
