@@ -9,8 +9,8 @@ from .batch cimport Batch, Indices, wrap
 from .kernel cimport MAX_ITEMS, Frame, Kernel, Scope, fail_row, is_wanted
 from .memory cimport Arena
 from .rows cimport (
-    RANGES, Column, Index, Layout, Range, Rows, cell_size, concat_rows, flat_items, new_column, new_rows, take_cells,
-    take_rows, zero_columns,
+    FLAGS, RANGES, Column, Index, Layout, Range, Rows, cell_size, concat_rows, flat_items, new_column, new_rows,
+    take_cells, take_rows, zero_columns,
 )
 from .scopes cimport Selection, collect, live_rows, open_branch, open_items, owners_of, pick, spread
 from .shape cimport Shape
@@ -35,8 +35,41 @@ cdef enum:
     MIN_TILE = 16
     MAX_TILE = 2048
     TILE_BYTES = 384 * 1024  # what a tile's columns should take, to stay in the second-level cache
+    UNIFORM_ROWS = 128 * 1024
     MAX_ROUNDS = 1 << 24  # a loop that may never end belongs in the interpreter, where it can be interrupted
     MAX_LOOP_TEXT = 1 << 28  # a string that grows in each round takes quadratic room
+
+
+# Outputs that are 0 or 1 in every row, such as the terms of a count, are all these.
+cdef int64_t ZEROS[2 * UNIFORM_ROWS + 8]
+cdef int64_t* ONES = NULL
+cdef uint8_t* TRUES = NULL
+cdef Arena uniform_arena = Arena()
+
+
+def uniform(int layout, bint is_one):
+    """What stands for such an output, in place of its register."""
+    global ONES, TRUES
+    cdef int64_t i
+    if is_one and not ONES:
+        TRUES = <uint8_t*>memset(uniform_arena.allocate(UNIFORM_ROWS), 1, UNIFORM_ROWS)
+        ONES = <int64_t*>uniform_arena.allocate(8 * UNIFORM_ROWS)
+        for i in range(UNIFORM_ROWS):
+            ONES[i] = 1
+    return None if layout == RANGES else ~(2 * layout + is_one)
+
+
+cdef int fill_uniform(Column* out, int code, int64_t length, Arena arena) except -1 nogil:
+    cdef Layout layout = <Layout>(code >> 1)
+    cdef char* cells = <char*>ZEROS if not code & 1 else <char*>TRUES if layout == FLAGS else <char*>ONES
+    cdef int64_t done = 0, size = cell_size(layout)
+    out[0] = Column(layout, cells, NULL)
+    if length > UNIFORM_ROWS:
+        new_column(out, layout, length, arena)
+        while done < length:
+            memcpy(out.data + done * size, cells, min(length - done, <int64_t>UNIFORM_ROWS) * size)
+            done += UNIFORM_ROWS
+    return 0
 
 
 ctypedef struct Instruction:
@@ -415,7 +448,7 @@ cdef class Program:
                 count = trace(&m.scopes[result.scope], root, &positions, count, done, failed, origins, f)
             made = Rows(count, 0, m.arguments)
             for c in range(result.input_count):
-                if not shares_input or result.inputs[c] >= rows.width:
+                if result.inputs[c] >= (rows.width if shares_input else 0):
                     made.columns[made.width] = m.registers[result.inputs[c]]
                     made.width += 1
             if not out:
@@ -427,7 +460,9 @@ cdef class Program:
         cdef Rows* whole = new_rows(out.rows.length, result.input_count, f.text)
         cdef Column* computed = out.rows.columns
         for c in range(whole.width):
-            if shares_input and result.inputs[c] < rows.width:
+            if result.inputs[c] < 0:
+                fill_uniform(whole.columns + c, ~result.inputs[c], whole.length, f.text)
+            elif shares_input and result.inputs[c] < rows.width:
                 whole.columns[c] = rows.columns[result.inputs[c]]
             else:
                 whole.columns[c] = computed[0]

@@ -9,6 +9,7 @@ from .hashing cimport hash_view, mix
 from .intrinsics cimport count_ones
 from .kernel cimport Frame, Kernel, flags
 from .memory cimport Arena
+from .parquet_encodings cimport sift_rows
 from .rows cimport INTS, Column, Index
 from .views cimport View
 
@@ -88,13 +89,10 @@ def replace_unless(Indices ids not None, Batch valid not None, Index other):
 
 
 def true_positions(Batch tests not None):
-    cdef Indices positions = new_indices(tests.rows.length + 1)
-    cdef int64_t i, count = 0
+    cdef Indices positions = new_indices(tests.rows.length + 8)
+    cdef const uint8_t* passes = <uint8_t*>tests.rows.columns.data
     with nogil:
-        for i in range(tests.rows.length):
-            positions.data[count] = i
-            count += tests.rows.columns.data[i]
-    positions.length = count
+        positions.length = sift_rows(NULL, 0, passes, tests.rows.length, positions.data) - positions.data
     return positions
 
 

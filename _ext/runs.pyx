@@ -12,7 +12,8 @@ from .batch cimport Batch, Indices, wrap
 from .grouping cimport places_by_id
 from .memory cimport Arena, Buffer
 from .rows cimport (
-    INTS, Column, Index, Rows, cell_size, concat_rows, detach_rows, new_column, new_rows, put_cells, rows_size,
+    INTS, RANGES, Column, Index, Layout, Rows, cell_size, concat_rows, detach_rows, new_column, new_rows, put_cells,
+    rows_size, take_cells,
 )
 from .shape cimport Shape, struct_of
 
@@ -136,6 +137,53 @@ cdef int merge_column(
     return 0
 
 
+cdef void broaden_some(
+    const Offset* offsets, int64_t least, const Index* positions, int64_t length, int64_t* out
+) noexcept nogil:
+    cdef int64_t i
+    for i in range(length):
+        out[i] = least + offsets[positions[i]]
+
+
+cdef int pick_column(
+    const Piece* pieces, int64_t count, int c, const Index* positions, int64_t length, Column* out, Arena arena
+) except -1 nogil:
+    """`positions` count through all the pieces."""
+    cdef Layout layout = pieces.columns[c].column.layout
+    cdef const Index* last = positions + length
+    cdef const Kept* kept
+    cdef const char* cells
+    cdef int64_t p, i, step, found, before = 0
+    cdef Rows** lists = <Rows**>arena.allocate(count * sizeof(Rows*))
+    cdef char* cursor = <char*>new_column(out, layout, length, arena)
+    for p in range(count):
+        found, step = 0, <int64_t>1 << 31
+        while step:
+            if found + step <= last - positions and positions[found + step - 1] < before + pieces[p].length:
+                found += step
+            step >>= 1
+        kept = pieces[p].columns + c
+        cells = kept.column.data + (pieces[p].start - before) * kept.size
+        if kept.size == cell_size(layout):
+            take_cells(layout, cells, positions, found, cursor)
+        elif kept.size == 0:
+            for i in range(found):
+                (<int64_t*>cursor)[i] = kept.least
+        elif kept.size == 1:
+            broaden_some(<uint8_t*>cells, kept.least, positions, found, <int64_t*>cursor)
+        elif kept.size == 2:
+            broaden_some(<uint16_t*>cells, kept.least, positions, found, <int64_t*>cursor)
+        else:
+            broaden_some(<uint32_t*>cells, kept.least, positions, found, <int64_t*>cursor)
+        if layout == RANGES:
+            lists[p] = new_rows(found, 1, arena)
+            lists[p].columns[0] = Column(RANGES, cursor, kept.column.items)
+        positions, cursor, before = positions + found, cursor + found * cell_size(layout), before + pieces[p].length
+    if layout == RANGES:
+        out[0] = concat_rows(lists, count, arena).columns[0]
+    return 0
+
+
 cdef int earlier_twin(const Rows* rows, int c) noexcept nogil:
     cdef int other
     for other in range(min(c, <int>MOST_COLUMNS_COMPARED)):
@@ -207,37 +255,56 @@ cdef class Runs:
         cdef int64_t b
         return [b for b in range(self.buckets) if self.rows_before[b + 1] > self.rows_before[b]]
 
-    def read(self, int64_t low, int64_t high, int64_t batch_rows, tuple fields=None, int64_t skipped=0):
-        """Yields the rows of buckets `low:high`, bucket by bucket, in the order that they were added.
-
-        With `fields`, the rows are structs, and only these of their fields are read. The first `skipped` are not.
-        """
+    def read(self, int64_t low, int64_t high, int64_t batch_rows, int64_t skipped=0):
+        """Yields the rows of buckets `low:high` after the first `skipped`, by bucket and in the order of adding."""
         cdef int64_t cursor = low * self.count, end = min(high, self.buckets) * self.count
-        cdef Shape shape = self.shape
-        columns = list(range(shape.width))
-        if fields is not None:
-            columns = [shape.offsets[own] + c for own in fields for c in range(shape.children[own].width)]
-            shape = struct_of(tuple([shape.children[own] for own in fields]))
-        cdef Indices wanted = Indices.of(columns)
         while skipped and cursor < end and self.piece(cursor).length <= skipped:
             skipped, cursor = skipped - self.piece(cursor).length, cursor + 1
         while cursor < end:
-            batch, cursor = self.merge(cursor, end, batch_rows, shape, wanted.data)
+            batch, cursor = self.merge(cursor, end, batch_rows)
             if batch is not None:
                 yield batch.slice(skipped, len(batch)) if skipped else batch
                 skipped = 0
+
+    def pick(self, int64_t start, int64_t end, tuple fields not None, Indices positions):
+        """Some fields of the structs `start:end` of the only bucket, or of those at rising `positions` among them."""
+        cdef Shape shape = self.shape
+        cdef Indices columns = Indices.of(
+            [shape.offsets[own] + c for own in fields for c in range(shape.children[own].width)]
+        )
+        cdef Arena arena = Arena()
+        cdef Rows* rows = new_rows(end - start if positions is None else positions.length, columns.length, arena)
+        cdef Piece* pieces = <Piece*>arena.allocate(self.count * sizeof(Piece))
+        cdef Piece piece
+        cdef int64_t run, k, count = 0, first = 0
+        if not 0 <= start < end <= self.rows_before[1]:
+            raise IndexError(f"There are no rows {start}:{end}.")
+        with nogil:
+            for run in range(self.count):
+                piece = self.piece(run)
+                first, piece.start = first + piece.length, max(start - first, 0)
+                piece.length -= piece.start + max(first - end, 0)
+                if piece.length > 0:
+                    pieces[count] = piece
+                    count += 1
+            for k in range(rows.width):
+                if positions is None:
+                    merge_column(pieces, count, columns.data[k], rows.length, rows.columns + k, arena)
+                else:
+                    pick_column(pieces, count, columns.data[k], positions.data, rows.length, rows.columns + k, arena)
+        return wrap(struct_of(tuple([shape.children[own] for own in fields])), rows, (arena, self.arena))
 
     cdef inline Piece piece(self, int64_t cursor) noexcept nogil:
         cdef const Run* run = <Run*>self.runs.data + cursor % self.count
         cdef int64_t bucket = cursor // self.count
         return Piece(run.columns, run.starts[bucket], run.starts[bucket + 1] - run.starts[bucket])
 
-    cdef tuple merge(self, int64_t cursor, int64_t end, int64_t batch_rows, Shape shape, const Index* columns):
+    cdef tuple merge(self, int64_t cursor, int64_t end, int64_t batch_rows):
         """Joins pieces until they fill a batch. `cursor` counts pieces: one for each run in each bucket."""
         cdef Arena arena = Arena()
         cdef int64_t most = min(end - cursor, batch_rows), count = 0, length
         cdef Piece* pieces = <Piece*>arena.allocate(most * sizeof(Piece))
-        cdef Rows* merged = new_rows(0, shape.width, arena)
+        cdef Rows* merged = new_rows(0, self.shape.width, arena)
         cdef int c
         with nogil:
             while cursor < end and count < most:
@@ -249,5 +316,5 @@ cdef class Runs:
                 merged.length += length
                 cursor += 1
             for c in range(merged.width if count else 0):
-                merge_column(pieces, count, columns[c], merged.length, merged.columns + c, arena)
-        return (wrap(shape, merged, (arena, self.arena)) if count else None), cursor
+                merge_column(pieces, count, c, merged.length, merged.columns + c, arena)
+        return (wrap(self.shape, merged, (arena, self.arena)) if count else None), cursor

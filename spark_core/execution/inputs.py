@@ -81,32 +81,26 @@ class _OfSegments(Source):
 
 
 class Stored(_OfSegments):
-    """The rows of some segments, in order. With `fields` they are structs, of which only these fields are read."""
+    """The rows of some segments, in order."""
 
     can_be_cut = True
 
-    def __init__(
-        self, segments: list[Segment], part: tuple[float, float] = (0, 1), fields: tuple[int, ...] | None = None
-    ) -> None:
-        self.segments, self.part, self.fields = segments, part, fields
+    def __init__(self, segments: list[Segment], part: tuple[float, float] = (0, 1)) -> None:
+        self.segments, self.part = segments, part
         self.nbytes = int(sum(segment.nbytes for segment in segments) * (part[1] - part[0]))
 
     def shape(self, settings: Settings) -> Shape | None:
-        shape = unify_all([segment.block.shape for segment in self.segments])
-        if self.fields is None or shape is None or not self.segments:
-            return shape
-        return struct_of(tuple([shape.children[own] for own in self.fields]))
-
-    def _batches(self, segment: Segment, batch_rows: int, skipped: int = 0) -> Iterator[Batch]:
-        return segment.block.read(segment.low, segment.high, batch_rows, self.fields, skipped)
+        return unify_all([segment.block.shape for segment in self.segments])
 
     def peek(self, settings: Settings) -> Batch | None:
         with suppress(BlockLost):  # a task will meet that, and have it mended
-            return next((batch for own in self.segments for batch in self._batches(own, settings.batch_rows)), None)
+            return next((batch for own in self.segments for batch in own.read(settings.batch_rows)), None)
         return None
 
     def cut(self, start: float, end: float) -> Stored:
-        return Stored(self.segments, _within(self.part, start, end), self.fields)
+        part = object.__new__(type(self))
+        vars(part).update(vars(self), part=_within(self.part, start, end), nbytes=int(self.nbytes * (end - start)))
+        return part
 
     def _stretches(self) -> Iterator[tuple[Segment, int, int]]:
         """Each segment, and the first and last of its rows that are read."""
@@ -126,13 +120,9 @@ class Stored(_OfSegments):
 
     def read(self, scope: Scope) -> Iterator[Batch]:
         for segment, start, end in self._stretches():
-            wanted = end - start
-            for batch in self._batches(segment, scope.batch_rows, start) if wanted else ():
+            for batch in segment.block.read(segment.low, segment.high, scope.batch_rows, start, end):
                 scope.check()
-                wanted -= len(batch)
-                yield batch if wanted >= 0 else batch.slice(0, len(batch) + wanted)
-                if wanted <= 0:
-                    break
+                yield batch
 
 
 class Reduced(_OfSegments):

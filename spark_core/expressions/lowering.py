@@ -12,10 +12,12 @@ from functools import cache, partial
 from typing import Any
 
 from spark_core._kernels import cells, lists
-from spark_core._kernels.evaluator import Operation, Program, layouts_of
+from spark_core._kernels.evaluator import Operation, Program, layouts_of, uniform
 from spark_core.columnar import Batch, Shape, pack, zeros
 
 from .tree import (
+    BOOL,
+    INT,
     TRUE,
     Attempt,
     Call,
@@ -81,6 +83,7 @@ class Lowering:
     def __init__(self, shape: Shape) -> None:
         self.layouts = list(_layouts(shape))
         self.parents = [0]
+        self.uniform: dict[int, bool] = {}  # the registers that are all zeros, or all ones
         self.root = Scope(0, None, [])
         self.root.values[Input(0, shape)] = tuple(range(shape.width))
 
@@ -123,6 +126,10 @@ class Lowering:
         if registers is None:
             if type(expression) in _FILLED:
                 registers = self.emit(CALL, scope, (), _layouts(expression.shape), kernel=partial(_fill, expression))
+                if type(expression) is not Constant:
+                    self.uniform.update(dict.fromkeys(registers, False))
+                elif expression.shape in (BOOL, INT) and expression.value in (0, 1):
+                    self.uniform[registers[0]] = bool(expression.value)
             elif scope.parent and (holder := scope.parent.holder_of(expression)):
                 registers = tuple([self.gather(register, holder, scope) for register in holder.values[expression]])
             else:
@@ -252,6 +259,9 @@ class Lowering:
         return results
 
     def needed(self, scope: Scope, outputs: Registers) -> list[Instruction]:
+        outputs = tuple(
+            [(own in self.uniform and uniform(self.layouts[own], self.uniform[own])) or own for own in outputs]
+        )
         code: list[Instruction] = [(COLLECT, scope.number, outputs, range(0), 0, None, True)]
         registers, scopes = set(outputs), {scope.number}
         for operation, number, inputs, made, detail, prepare, is_kept in reversed(self.root.code):

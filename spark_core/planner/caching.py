@@ -11,6 +11,7 @@ from spark_core.execution.relational.steps import Keep
 from spark_core.execution.results import Count
 from spark_core.rdd.lineage import Node, Union
 from spark_core.rdd.stages import CheckpointStage, StoreStage
+from spark_core.sources.tables import Facts
 from spark_core.sqlsettings import SqlSettings
 from spark_core.storagelevel import StorageLevel
 
@@ -66,6 +67,15 @@ class _Cache(Lineage):
     def rows(self) -> float:  # type: ignore[override]
         stage = self._full_stage()
         return _row_count(stage) if stage else self._query.estimator.rows(self._query.plan)
+
+    def facts(self, column: int) -> Facts:
+        query = self._query
+        rows = query.estimator.rows(query.plan)
+        origin = query.estimator.origin(attribute := query.columns[column])
+        if origin is None:
+            return Facts()
+        distinct = origin.distinct and round(query.estimator.distinct(attribute, rows))
+        return Facts(True, origin.low, origin.high, distinct or None)
 
     def open(self) -> Rows:
         with self._lock:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spark_core.columnar import Shape
 from spark_core.rdd.lineage import Node
+from spark_core.sources.tables import Facts
 
 
 class Rows(NamedTuple):
@@ -23,6 +24,9 @@ class Lineage:
     def open(self) -> Rows:
         """Called when a query starts to read it."""
         raise NotImplementedError
+
+    def facts(self, column: int) -> Facts:
+        return Facts()
 
 
 class KnownLineage(Lineage):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spark_core._kernels.runs import Runs
@@ -19,6 +21,14 @@ if TYPE_CHECKING:
 # Up to this size rows travel inside a message; a file would cost more than the copy.
 MESSAGE_BYTES = 128 * 1024
 FRAME_ROWS = 65536
+
+
+# Gives some fields of a window's rows at these positions, or of all.
+Pick = Callable[[tuple[int, ...], Indices | None], Batch]
+
+
+def _picked(rows: Batch, fields: tuple[int, ...], positions: Indices | None) -> Batch:
+    return with_fields(rows, fields) if positions is None else with_fields(rows, fields).take(positions)
 
 
 def _kinds_in(shape: Shape) -> list[Kind]:
@@ -60,7 +70,7 @@ class Block:
     def filled_buckets(self) -> list[int]:
         return self._content().filled_buckets()
 
-    def _batch_rows(self, limit: int, fields: tuple[int, ...] | None) -> int:
+    def rows_in_a_batch(self, limit: int, fields: tuple[int, ...] | None = None) -> int:
         """Joining stored batches copies their cells and their lists' items, but not their text."""
         whole = rows_that_fill_a_batch(self.rows, self.nbytes // 4, limit)
         if fields is None:
@@ -72,21 +82,27 @@ class Block:
         by_cells = rows_that_fill_a_batch(1, 8 * sum(shape.width for shape in shapes), limit)
         return max(whole, min(by_cells, 4 * whole) if kinds & {Kind.STR, Kind.BYTES, Kind.OBJECT} else by_cells)
 
-    def read(
-        self, low: int, high: int, batch_rows: int, fields: tuple[int, ...] | None = None, skipped: int = 0
-    ) -> Iterator[Batch]:
-        """The rows after the first `skipped`. With `fields` they are structs, and only these fields are read."""
-        content, batch_rows = self._content(), self._batch_rows(batch_rows, fields)
+    def read(self, low: int, high: int, batch_rows: int, start: int = 0, end: int = sys.maxsize) -> Iterator[Batch]:
+        """The rows `start:end` of these buckets."""
+        content, batch_rows, wanted = self._content(), self.rows_in_a_batch(batch_rows), end - start
         if isinstance(content, Runs):
-            yield from content.read(low, high, batch_rows, fields, skipped)
-            return
+            batches = content.read(low, high, batch_rows, start)
+        else:
+            batches = filled(content.read(self.shape, low, high, start), batch_rows)
         try:
-            batches = content.read(self.shape, low, high, skipped)
-            batches = batches if fields is None else (with_fields(own, fields) for own in batches)
-            yield from filled(batches, batch_rows)
+            for batch in batches if wanted else ():
+                yield batch if len(batch) <= wanted else batch.slice(0, wanted)
+                if (wanted := wanted - len(batch)) <= 0:
+                    break
         except BlockLost as error:
             error.origin = self.origin
             raise
+
+    def windows(self, start: int, end: int, rows: int) -> Iterator[Pick]:
+        """Cuts up the rows `start:end` of a block of structs in one bucket."""
+        if runs := self._runs:
+            return (partial(runs.pick, first, min(first + rows, end)) for first in range(start, end, rows))
+        return (partial(_picked, batch) for batch in self.read(0, 1, rows, start, end))
 
     def _by_bucket(self, low: int, high: int) -> Iterator[tuple[int, Batch]]:
         buckets = self.filled_buckets() if high - low == self.buckets else range(low, high)

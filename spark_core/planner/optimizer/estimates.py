@@ -5,12 +5,14 @@ from math import prod
 from typing import NamedTuple
 
 from spark_core import datatypes as t
+from spark_core.sources.tables import Table
 from spark_core.sqlsettings import SqlSettings
 
 from .. import plans as p
 from ..functions.casts import CAST
 from ..functions.comparisons import AT_MOST, EQUAL, IN, LESS, NULL_SAFE_EQUAL
 from ..functions.logic import AND, IS_NULL, NOT, OR
+from ..lineages import Lineage
 from ..logic import as_key
 from ..terms import Apply, Attribute, Literal, Term, is_applied
 
@@ -57,12 +59,16 @@ def row_bytes(terms: Iterable[Term]) -> int:
     return max(8, sum(size(own.type) for own in terms))
 
 
+def _held_by(plan: p.Scan | p.FromLineage) -> Table | Lineage:
+    return plan.table if isinstance(plan, p.Scan) else plan.lineage
+
+
 class Estimator:
     def __init__(self, settings: SqlSettings) -> None:
         self._settings = settings
         self._rows: dict[p.Plan, float] = {}
         self._origins: dict[Term, Origin] = {}
-        self._columns: dict[Term, tuple[p.Scan, int]] = {}
+        self._columns: dict[Term, tuple[p.Scan | p.FromLineage, int]] = {}
         self._aliases: dict[Term, Term] = {}
         self._conditions: dict[Term, dict[Term, None]] = {}  # on one column of a table
 
@@ -85,7 +91,7 @@ class Estimator:
                 return None
         if term not in self._origins:
             scan, column = self._columns[term]
-            facts, rows = scan.table.facts(column), scan.table.rows
+            facts, rows = _held_by(scan).facts(column), self._rows[scan]
             origin = Origin(scan, rows, facts.distinct)
             if isinstance(facts.low, int | float) and isinstance(facts.high, int | float):
                 origin = origin._replace(low=facts.low, high=facts.high)
@@ -105,11 +111,9 @@ class Estimator:
 
     def _guess(self, plan: p.Plan, below: list[float]) -> float:
         match plan:
-            case p.Scan():
+            case p.Scan() | p.FromLineage():
                 self._columns.update((own, (plan, column)) for own, column in plan.columns.items())
-                return plan.table.rows
-            case p.FromLineage():
-                return plan.lineage.rows
+                return _held_by(plan).rows
             case p.Shared():
                 self._aliases.update(plan.names.items())
             case p.Extend():
@@ -117,7 +121,7 @@ class Estimator:
             case p.Filter(child=p.Join(kind="left")) if any(is_applied(own, IS_NULL) for own in plan.conditions):
                 return below[0] * _UNMATCHED_SHARE
             case p.Filter():
-                for own in plan.conditions if isinstance(plan.child, p.Scan) else ():
+                for own in plan.conditions if not plan.child.children else ():
                     if len(own.reads) == 1:
                         self._conditions.setdefault(next(iter(own.reads)), {})[own] = None
                 return below[0] * self.share(plan.conditions)

@@ -27,8 +27,8 @@ from . import grouping, ordering
 from .flow import Flow, struct_of_values
 from .joins import join
 from .key_filters import MOST_PASSED, KeyFilter, translated
-from .scans import scan, share_passed
-from .stages import CachedFields, KeptRows, Stages, no_rows
+from .scans import applies_predicates, scan, share_passed
+from .stages import KeptRows, Stages, no_rows
 from .thresholds import narrowed_to_top
 
 _DEEPEST_FLOW = 100
@@ -65,9 +65,9 @@ class Execution:
                 return self.nothing(needed)
             case p.Limit(count=0):
                 return self.nothing(needed)
-            case p.Scan():
+            case p.Scan() | p.FromLineage() if _is_scanned(plan):
                 return scan(plan, needed, (), filters, self.estimator, self.stages.slots)
-            case p.Filter(child=p.Scan() as table) if not any(own.traits & NONDETERMINISTIC for own in plan.conditions):
+            case p.Filter(child=p.Scan() | p.FromLineage() as table) if _is_scanned(table, plan.conditions):
                 return scan(table, needed, plan.conditions, filters, self.estimator, self.stages.slots)
             case p.Join(kind="inner") if any(isinstance(side, p.Single) for side in plan.children):
                 return self._with_constants(plan, needed, filters)
@@ -105,11 +105,6 @@ class Execution:
                 rows, columns = self._shared[plan.body], {new: known.index(old) for new, old in plan.names.items()}
             case p.FromLineage():
                 rows, columns = plan.lineage.open(), plan.columns
-                if plan.lineage.is_stored:
-                    fields = tuple(sorted({columns[own] for own in needed}))
-                    read = CachedFields(rows, fields)
-                    rows = Rows(Node(read), read.output, rows.nbytes)
-                    columns = {own: fields.index(columns[own]) for own in needed}
             case p.Previous():
                 rows, columns = self._previous[plan.token], plan.columns
             case _:
@@ -211,6 +206,11 @@ class Execution:
             self._previous[plan.token] = rounds[-1].rows
             rounds.append(rows_of(1))
         return _united([own.rows for own in rounds], list(plan.columns))
+
+
+def _is_scanned(plan: p.Plan, conditions: Sequence[Term] = ()) -> bool:
+    is_table = isinstance(plan, p.Scan) or applies_predicates(plan)
+    return is_table and not any(own.traits & NONDETERMINISTIC for own in conditions)
 
 
 def _united(parts: Sequence[Rows], attributes: Sequence[Attribute]) -> Flow:

@@ -1,13 +1,19 @@
-"""Reads a table, and gives it the conditions that it can test itself."""
+"""Reads a table or a cache, and gives it the conditions that it can test itself."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from spark_core.columnar import Shape, struct_of
+from spark_core.execution.inputs import Stored
+from spark_core.execution.pipeline import Source
 from spark_core.expressions.builders import field
 from spark_core.expressions.tree import Expression, Input
-from spark_core.rdd.lineage import Leaf, Node
-from spark_core.sources.tables import Bounds, Predicate
+from spark_core.rdd.lineage import Definition, Leaf, Node, Planner
+from spark_core.settings import Settings
+from spark_core.sources.cached import CachedRows
+from spark_core.sources.predicates import Test
+from spark_core.sources.tables import Bounds, Predicate, Table
 
 from .. import plans as p
 from ..lineages import Rows
@@ -18,9 +24,17 @@ from .flow import Flow
 from .key_filters import MOST_PASSED, KeyFilter
 from .stages import no_rows
 
+Scannable = p.Scan | p.FromLineage
 
-def pushable(scan: p.Scan, conditions: Sequence[Term]) -> list[Term]:
-    return [own for own in conditions if scan.table.applies_predicates and own.reads and not own.traits]
+
+def applies_predicates(plan: p.Plan) -> bool:
+    if isinstance(plan, p.Scan):
+        return plan.table.applies_predicates
+    return isinstance(plan, p.FromLineage) and plan.lineage.is_stored
+
+
+def pushable(plan: p.Plan, conditions: Sequence[Term]) -> list[Term]:
+    return [own for own in conditions if own.reads and not own.traits] if applies_predicates(plan) else []
 
 
 def share_passed(found: KeyFilter, estimator: Estimator) -> float:
@@ -34,20 +48,62 @@ def share_passed(found: KeyFilter, estimator: Estimator) -> float:
     return share
 
 
+class _TableReader:
+    def __init__(self, table: Table, slots: int) -> None:
+        self._table, self._slots, self.shape_of = table, slots, table.shape_of
+
+    def rows(self, columns: tuple[int, ...], predicates: Sequence[Predicate], bounds: Sequence[Bounds]) -> Rows:
+        sources, shape = self._table.scan(columns, predicates, bounds, self._slots), self.shape_of(columns)
+        if not sources:
+            return no_rows(shape)
+        return Rows(Node(Leaf(self._table.label, lambda: sources)), shape, sum(own.nbytes for own in sources))
+
+
+class _CacheReader:
+    def __init__(self, cache: Rows) -> None:
+        self._cache = cache
+
+    def shape_of(self, columns: Sequence[int]) -> Shape:
+        return struct_of(tuple([self._cache.shape.children[own] for own in columns]))
+
+    def rows(self, columns: tuple[int, ...], predicates: Sequence[Predicate], bounds: Sequence[Bounds]) -> Rows:
+        shape, tests = self.shape_of(columns), [Test(own, self.shape_of(own.columns)) for own in predicates]
+        share = (1 + len(columns) + len(tests)) / (1 + len(self._cache.shape.children))
+        return Rows(Node(_CacheScan(self._cache.node, columns, shape, tests)), shape, self._cache.nbytes * share)
+
+
+class _CacheScan(Definition):
+    label = "MapPartitionsRDD"
+
+    def __init__(self, cache: Node, columns: tuple[int, ...], output: Shape, tests: Sequence[Test]) -> None:
+        self.parents, self.partitions = [cache], cache.partitions
+        self._columns, self._output, self._tests = columns, output, tests
+
+    def shape(self, parents: list[Shape | None], settings: Settings) -> Shape | None:
+        return self._output
+
+    def source(self, partition: int, planner: Planner) -> Source:
+        whole = planner.pipeline(self.parents[0], partition).source
+        if not isinstance(whole, Stored):  # not filled yet
+            return whole
+        return CachedRows(whole.segments, self._columns, self._output, self._tests)
+
+
 def scan(
-    plan: p.Scan,
+    plan: Scannable,
     needed: Collection[Attribute],
     conditions: Sequence[Term],
     filters: Sequence[KeyFilter],
     estimator: Estimator,
     slots: int,
 ) -> Flow:
-    table, pushed = plan.table, pushable(plan, conditions)
+    reader = _TableReader(plan.table, slots) if isinstance(plan, p.Scan) else _CacheReader(plan.lineage.open())
+    pushed, is_tested_inside = pushable(plan, conditions), applies_predicates(plan)
     estimator.rows(plan)
 
     def values_of(attributes: Sequence[Attribute]) -> tuple[tuple[int, ...], dict[Term, Expression]]:
         columns = tuple([plan.columns[own] for own in attributes])
-        row = Input(0, table.shape_of(columns))
+        row = Input(0, reader.shape_of(columns))
         return columns, {own: field(row, position) for position, own in enumerate(attributes)}
 
     by_columns: dict[p.Attributes, list[Term]] = {}
@@ -58,7 +114,7 @@ def scan(
         columns, values = values_of(sorted(reads, key=plan.columns.__getitem__))
         ranked.append((estimator.share(own), Predicate(columns, all_of([present(lower(one, values)) for one in own]))))
     useful = [(share, own) for own in filters if (share := share_passed(own, estimator)) <= MOST_PASSED]
-    for share, found in useful if table.applies_predicates else ():
+    for share, found in useful if is_tested_inside else ():
         columns, values = values_of([found.attribute])
         ranked.append((share, Predicate(columns, found.test(values[found.attribute]), is_optional=True)))
     limits = [
@@ -67,21 +123,12 @@ def scan(
     ]
 
     rest = [own for own in conditions if own not in pushed]
-    tested = [] if table.applies_predicates else [own for _, own in useful]
+    tested = [] if is_tested_inside else [own for _, own in useful]
     read = p.reads_of(rest).union(needed, [own.attribute for own in tested])
     attributes = [own for own in plan.columns if own in read]
-    columns = tuple([plan.columns[own] for own in attributes])
     predicates = [predicate for _, predicate in sorted(ranked, key=lambda own: own[0])]
-    sources = table.scan(
-        columns, predicates, [Bounds(plan.columns[own], low, high) for own, low, high in limits], slots
-    )
-    shape = table.shape_of(columns)
-    flow = Flow(
-        Rows(Node(Leaf(table.label, lambda: sources)), shape, sum(own.nbytes for own in sources))
-        if sources
-        else no_rows(shape),
-        attributes,
-    )
+    bounds = [Bounds(plan.columns[own], low, high) for own, low, high in limits]
+    flow = Flow(reader.rows(tuple([plan.columns[own] for own in attributes]), predicates, bounds), attributes)
     for found in tested:
         flow.require(found.test(flow.values[found.attribute]))
     for condition in rest:

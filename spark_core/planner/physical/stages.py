@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from spark_core.columnar import Batch, Shape, struct_of
+from spark_core.columnar import Batch, Shape
 from spark_core.context import SparkContext
 from spark_core.errors import JobFailed
 from spark_core.execution.closures import Ready
@@ -17,7 +17,6 @@ from spark_core.execution.relational.steps import Keep, KeepAnyhow
 from spark_core.rdd.lineage import Definition, Leaf, Node, Planner
 from spark_core.rdd.shuffles import Kept, Shuffled
 from spark_core.rdd.stages import Stage
-from spark_core.settings import Settings
 from spark_core.sqlsettings import SqlSettings
 from spark_core.storage import BlockLost, Segment
 
@@ -42,23 +41,6 @@ class Stretches(Definition):
         if whole.can_be_cut:
             return whole.cut(start, end)
         return whole if start == 0 else Stored([])
-
-
-class CachedFields(Definition):
-    """Some columns of a cache. The others are not read."""
-
-    label = "MapPartitionsRDD"
-
-    def __init__(self, cache: Rows, fields: tuple[int, ...]) -> None:
-        self.parents, self._fields, self.partitions = [cache.node], fields, cache.node.partitions
-        self.output = struct_of(tuple([cache.shape.children[own] for own in fields]))
-
-    def shape(self, parents: list[Shape | None], settings: Settings) -> Shape | None:
-        return self.output
-
-    def source(self, partition: int, planner: Planner) -> Source:
-        whole = planner.pipeline(self.parents[0], partition).source
-        return Stored(whole.segments, fields=self._fields) if isinstance(whole, Stored) else whole  # not filled yet
 
 
 class KeptRows(NamedTuple):

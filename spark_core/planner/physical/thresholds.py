@@ -22,6 +22,7 @@ from ..optimizer.filters import push_filters
 from ..terms import FALSE, MAY_RAISE, TRUE, Attribute, Literal, SortKey, Term
 from .flow import Flow
 from .ordering import top
+from .scans import Scannable, applies_predicates
 from .stages import Stretches
 
 if TYPE_CHECKING:
@@ -32,13 +33,13 @@ _FEWEST_BATCHES, _FEWEST_ROWS_FOR_EACH = 8, 1000
 _ORDERED = (t.NumericType, t.DateType, t.TimestampType, t.TimestampNTZType)
 
 
-def _scan_below(plan: p.Plan) -> p.Scan | None:
+def _scan_below(plan: p.Plan) -> Scannable | None:
     while isinstance(plan, p.Extend | p.Filter) and not any(own.traits & ~MAY_RAISE for own in plan.terms):
         plan = plan.child
-    return plan if isinstance(plan, p.Scan) and plan.table.applies_predicates else None
+    return plan if isinstance(plan, Scannable) and applies_predicates(plan) else None
 
 
-def _not_after(keys: Sequence[SortKey], values: Sequence[Any], scan: p.Scan) -> list[Term]:
+def _not_after(keys: Sequence[SortKey], values: Sequence[Any], scan: Scannable) -> list[Term]:
     """The first key alone, which statistics can test, and then all keys."""
     tests: list[Term] = [TRUE]
     for (term, ascending, nulls_first), value in zip(reversed(keys), reversed(values), strict=True):
@@ -47,7 +48,8 @@ def _not_after(keys: Sequence[SortKey], values: Sequence[Any], scan: p.Scan) -> 
             before, same, alone = FALSE if nulls_first else is_not_null(term), is_null(term), TRUE
         else:
             pair = (term, Literal(value, term.type))[:: 1 if ascending else -1]
-            nulls = [is_null(term)] * (nulls_first and scan.table.facts(scan.columns[term]).may_be_null)
+            may_be_null = not isinstance(scan, p.Scan) or scan.table.facts(scan.columns[term]).may_be_null
+            nulls = [is_null(term)] * (nulls_first and may_be_null)
             before, same, alone = (
                 disjunction([less(*pair), *nulls]),
                 equal(*pair),
@@ -60,7 +62,8 @@ def _not_after(keys: Sequence[SortKey], values: Sequence[Any], scan: p.Scan) -> 
 def narrowed_to_top(count: int, sort: p.Sort, needed: Collection[Attribute], execution: Execution) -> p.Plan:
     """The sort's child, without most of the rows that come after the first `count`."""
     child, scan, stages = sort.child, _scan_below(sort.child), execution.stages
-    if not scan or scan.table.rows < max(_FEWEST_BATCHES * stages.batch_rows, _FEWEST_ROWS_FOR_EACH * count):
+    fewest = max(_FEWEST_BATCHES * stages.batch_rows, _FEWEST_ROWS_FOR_EACH * count)
+    if not scan or execution.estimator.rows(scan) < fewest:
         return child
     keys: list[Attribute] = []
     for term, *_ in sort.keys:
@@ -72,7 +75,7 @@ def narrowed_to_top(count: int, sort: p.Sort, needed: Collection[Attribute], exe
     if not keys or set(keys).issuperset(needed) or "push_filters" in stages.settings.excluded_rules:
         return child
     order, is_wide = sort.keys[: len(keys)], row_bytes(needed) > 2 * row_bytes(keys)
-    for is_sample in (True, False)[: 1 + is_wide]:
+    for is_sample in (True, False)[: 1 + (is_wide and isinstance(scan, p.Scan))]:
         flow = execution.flow(child, set(keys))
         if is_sample:
             node, shape, size = flow.rows(keys)
