@@ -1,5 +1,5 @@
 # cython: binding=True
-"""cloudpickle, mended in two ways: code keeps its file name, and a class of our own is never overwritten."""
+"""cloudpickle, mended: code keeps its file name, a named tuple its layout, and our own classes are not overwritten."""
 
 import io
 import marshal
@@ -28,6 +28,10 @@ class CodePickler(cloudpickle.Pickler):
         if type(value) is not FunctionType and not isinstance(value, type):
             return NotImplemented
         reduction = cloudpickle.Pickler.reducer_override(self, value)
+        if reduction is not NotImplemented and type(value) is type and value.__dict__.get("__slots__") == ():
+            _, _, bases, namespace = reduction[1][:4]
+            if issubclass(value, tuple) and all([type(base) is type for base in bases]):  # not `typing.NamedTuple`
+                namespace["__slots__"] = ()  # or the copy has a `__dict__`, and its values fit no columns
         if has_own_classes and reduction is not NotImplemented and isinstance(value, type):
             own_classes.add(value)
             self.classes += (value,)

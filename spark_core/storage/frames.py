@@ -20,7 +20,7 @@ from spark_core.errors import JobFailed
 # LZ4 takes five times as long as a plain write, so it must at least halve the rows.
 _USEFUL_RATIO, _FRAMES_BETWEEN_TRIES = 0.5, 32
 _MOST_COMPRESSED = 1 << 30  # an LZ4 block holds under 2 GB
-_READ_BYTES = 1 << 19  # small frames are read together
+_READ_BYTES, _REMOTE_READ_BYTES = 1 << 19, 1 << 22  # small frames are read together
 
 
 class BlockLost(Exception):
@@ -159,7 +159,8 @@ class Frames:
         while first < len(wanted) and wanted[first].rows <= skipped:
             skipped, first = skipped - wanted[first].rows, first + 1
         wanted = [frame for frame in wanted[first:] if frame.size]
-        for _, group in groupby(wanted, lambda frame: (frame.offset - wanted[0].offset) // _READ_BYTES):
+        step = _REMOTE_READ_BYTES if isinstance(self.place, RemoteFile) else _READ_BYTES
+        for _, group in groupby(wanted, lambda frame: (frame.offset - wanted[0].offset) // step):
             frames = list(group)
             start = frames[0].offset
             stretch = memoryview(self._load(start, frames[-1].offset + frames[-1].size - start))

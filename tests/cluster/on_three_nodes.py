@@ -11,13 +11,14 @@ import textwrap
 import time
 import urllib.error
 import urllib.request
-from collections import Counter
+from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from operator import add
 from pathlib import Path
 
 import network
 import pytest
+import ray
 from contexts import running_context
 from network import spark_core
 
@@ -99,6 +100,21 @@ def test_rdds_shuffle_across_nodes(sc):
         (n % 3, str(n), Word) for n in range(59_997, 60_000)
     ]
     assert list(numbers.repartition(2).sortBy(abs).toLocalIterator()) == list(range(60_000))
+
+
+def test_named_tuples_of_the_program_stay_in_kernels(sc):
+    point = namedtuple("Point", "x y")
+    stages = []
+    sc._runner.listeners.append(lambda message: stages.append(getattr(message, "stage", None)))
+    points = (
+        sc.range(9000)
+        .map(lambda n: point(n % 2, n))
+        .keyBy(lambda own: own.x)
+        .reduceByKey(lambda a, b: a if a.y > b.y else b)
+    )
+    assert sorted(points.values().collect()) == [point(0, 8998), point(1, 8999)]
+    sc._runner.listeners.pop()
+    assert [stage.needs_workers for stage in stages if stage] == [False, False]
 
 
 def test_the_driver_holds_no_index_of_a_wide_shuffle(sc):
@@ -304,6 +320,17 @@ def test_a_node_of_another_version_is_refused_by_name(machines, capfd):
     assert "machine5 (10.77.0.5) is refused: it has Python" in capfd.readouterr().err
     assert stranger.run(*spark_core("cluster", "stop")).stdout == "Nodes stopped: 1\n"
     stranger.crash()
+
+
+def test_a_join_goes_on_when_the_blocks_of_its_held_side_are_lost(sc, spark):
+    held = spark.range(300_000, numPartitions=3).select("id", F.hash("id").alias("hash"))
+    joined = spark.range(0, 600_000, 3).join(F.broadcast(held), "id").where("hash = hash(id)").rdd
+    assert joined.getNumPartitions() > 0  # by now the held side has run
+    holders = [node for node in sc._runner._fleet.nodes.values() if node.files and node.host != "10.77.0.1"]
+    ray.kill(holders[0].actor)
+    until(lambda: holders[0].is_lost)
+    assert joined.count() == 100_000
+    until(lambda: len(hosts(sc)) == 3)
 
 
 def test_a_node_lost_in_a_shuffle_costs_only_its_blocks(sc, machines):

@@ -37,6 +37,7 @@ class Shared:
     def __init__(self, scratch: Scratch) -> None:
         self._scratch, self._keys = scratch, count()
         self._closures: weakref.WeakKeyDictionary[Frozen, Closure] = weakref.WeakKeyDictionary()
+        self._blocks: weakref.WeakKeyDictionary[Frozen, list[Block]] = weakref.WeakKeyDictionary()
         self._large: dict[int, bytes] = {}
         self._dropped: deque[int] = deque()
         self._pieces: dict[tuple[str, Any], asyncio.Future[list[Any]]] = {}
@@ -60,8 +61,9 @@ class Shared:
         return messages.sent_block(block, frames, None, frames.place)
 
     def _sent_closure(self, frozen: Frozen) -> Reduction:
-        if frozen not in self._closures:
-            key, (pickled, has_blocks) = next(self._keys), self._pickle(frozen)
+        if frozen not in self._closures or any(block.is_lost for block in self._blocks[frozen]):
+            key, (pickled, blocks) = next(self._keys), self._pickle(frozen)
+            self._blocks[frozen], has_blocks = blocks, bool(blocks)
             is_large = len(pickled) > _INLINE_BYTES
             if is_large:
                 self._large[key] = pickled
@@ -69,22 +71,22 @@ class Shared:
             weakref.finalize(frozen, self._dropped.append, key)
         return messages.received_closure, (self._closures[frozen],)
 
-    def _pickle(self, frozen: Frozen) -> tuple[bytes, bool]:
+    def _pickle(self, frozen: Frozen) -> tuple[bytes, list[Block]]:
+        """Also gives one of the blocks that it names for each node."""
         if not isinstance(frozen, Ready):
-            return frozen.pickled, False
-        has_blocks = False
+            return frozen.pickled, []
+        blocks: dict[str | None, Block] = {}
 
         def sent_block(block: Block) -> Reduction:
-            nonlocal has_blocks
-            has_blocks = True
+            blocks[block.node] = block
             return self._sent_block(block)
 
         try:
-            return messages.dumps(frozen.thaw(), sent_block, _nested, is_code=True), has_blocks
+            return messages.dumps(frozen.thaw(), sent_block, _nested, is_code=True), list(blocks.values())
         except BlockLost:
             raise
         except Exception:
-            return frozen.pickled, False  # which raises, and names what cannot be pickled
+            return frozen.pickled, []  # which raises, and names what cannot be pickled
 
     def locate(self, path: str) -> str:
         """The driver's own file of a broadcast variable that has been to a node."""

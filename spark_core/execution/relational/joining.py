@@ -24,6 +24,7 @@ from .steps import Compiled, Step
 # Numbers index an array while it has no more slots than this, or than this many for each row.
 _CHEAP_SLOTS, _SLOTS_PER_ROW = 1 << 18, 32
 _ROWS_WORTH_A_THREAD, _ALL_ROWS = 20_000, 1 << 30
+_SENT_BYTES = 1 << 20
 _PADDING_KINDS = ("left", "full", "any", "single")
 _ONE_MATCH_KINDS = ("semi", "anti", "any", "single")
 
@@ -160,9 +161,13 @@ class WholeSide:
             threading.Thread(target=self._prepare, name="spark-core join table", daemon=True).start()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # On a cluster the rows travel with the step, so each node gets them once, whatever becomes of their blocks.
-        is_sent = self._is_on_nodes or not self._segments
-        return WholeSide, (self._kind, [], self._rows) if is_sent else (self._kind, self._segments, None)
+        # On a cluster, rows go from the driver if they are few or their blocks are lost, and else from node to node.
+        rows, segments = self._rows, self._segments
+        is_sent = self._is_on_nodes and rows is not None
+        is_sent = is_sent and (
+            sum(own.nbytes for own in segments) < _SENT_BYTES or any(own.block.is_lost for own in segments)
+        )
+        return WholeSide, (self._kind, [], rows) if is_sent or not segments else (self._kind, segments, None)
 
     def _prepare(self) -> None:
         with suppress(Exception):  # a task will meet it again
