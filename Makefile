@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test stress lint bench bench-sql clean
+.PHONY: demo test test-cluster stress lint bench bench-sql bench-cluster clean
 
 demo: .venv/kernels
 	$(BIN)/spark-core submit examples/wordcount.py LICENSE
@@ -10,6 +10,13 @@ demo: .venv/kernels
 
 test: .venv/kernels .venv/group-test
 	$(BIN)/python -m pytest -q $(ARGS)
+
+# The slow cluster tests, and then the RDD and SQL suites with their tasks on the cluster.
+NETWORK := $(BIN)/python tests/cluster/network.py
+test-cluster: .venv/kernels .venv/group-test
+	CLUSTER_THOROUGH=1 $(BIN)/python -m pytest -q tests/cluster
+	SUITES_ON_CLUSTER=1 $(NETWORK) $(BIN)/python -m pytest -q tests/sql tests/test_rdd_*.py \
+		$(patsubst %,tests/test_%.py,errors jobs lineage_rules sampling sequence_files session) $(ARGS)
 
 stress: .venv/kernels .venv/group-test
 	STRESS_MEGABYTES=512 $(BIN)/python -m pytest -q -rP tests/stress $(ARGS)
@@ -32,6 +39,10 @@ bench-sql: .venv/kernels .venv/group-test .venv/group-bench
 	$(BIN)/python -m bench.formats
 	$(BIN)/python -m bench.spilling
 	$(BIN)/python -m bench.udfs
+
+bench-cluster: .venv/kernels .venv/group-test .venv/group-bench
+	$(NETWORK) sh -c "$(BIN)/python -m bench.cluster && $(BIN)/python -m bench.cluster tpch"
+	$(BIN)/python tests/cluster/simulation.py
 
 clean:
 	rm -rf .venv build dist spark_core/_kernels/*.so

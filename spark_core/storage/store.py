@@ -17,6 +17,7 @@ class Budget(NamedTuple):
 
     total: int
     slots: int
+    setting: str = "spark.driver.memory"  # that errors name
 
     @property
     def stored_bytes(self) -> int:

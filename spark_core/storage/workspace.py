@@ -19,7 +19,7 @@ class Cancelled(BaseException):
 
 
 def too_large(what: str, budget: Budget) -> Exception:
-    limit = f"more than the {budget.whole_bytes >> 20:,} MB that spark.driver.memory allows for that"
+    limit = f"more than the {budget.whole_bytes >> 20:,} MB that {budget.setting} allows for that"
     return JobFailed(f"{what} must be in memory all at once, and takes {limit}.", "UNABLE_TO_ACQUIRE_MEMORY")
 
 

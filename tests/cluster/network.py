@@ -44,6 +44,7 @@ def run_inside(command, **options):
             "RAY_TMPDIR": str(own),
             "SPARK_LOCAL_DIRS": str(own / "scratch"),
             "PYTHONPATH": str(ROOT),
+            "RAY_worker_niceness": "0",  # the nodes share this machine's cores with whatever else runs
             "RAY_USAGE_STATS_ENABLED": "0",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
@@ -91,6 +92,10 @@ class Machine:
 
     def join(self, store=SMALL_STORE, **variables):
         return self.start(*spark_core("cluster", "join", HEAD, "--cores=1", "--memory=4g", "--", store), **variables)
+
+    def unplug(self):
+        """Its processes go on, and nobody hears from them."""
+        self.run("ip", "link", "set", "eth0", "down").check_returncode()
 
     def crash(self):
         if self._process.poll() is None:

@@ -37,7 +37,8 @@ SETTINGS = {
     "spark.hadoop.fs.s3a.access.key": "test",
     "spark.hadoop.fs.s3a.secret.key": "test",
 }
-slow = pytest.mark.skipif("CLUSTER_THOROUGH" not in os.environ, reason="for `make test-cluster`")
+THOROUGH = "CLUSTER_THOROUGH" in os.environ
+slow = pytest.mark.skipif(not THOROUGH, reason="for `make test-cluster`")
 
 
 @pytest.fixture(scope="module")
@@ -234,6 +235,17 @@ def test_blocks_outlive_their_executor(sc):
     until(lambda: len(hosts(sc)) == 3)
 
 
+def test_a_join_goes_on_when_the_blocks_of_its_held_side_are_lost(sc, spark):
+    held = spark.range(300_000, numPartitions=3).select("id", F.hash("id").alias("hash"))
+    joined = spark.range(0, 600_000, 3).join(F.broadcast(held), "id").where("hash = hash(id)").rdd
+    assert joined.getNumPartitions() > 0  # by now the held side has run
+    holders = [node for node in sc._runner._fleet.nodes.values() if node.files and node.host != "10.77.0.1"]
+    ray.kill(holders[0].actor)
+    until(lambda: holders[0].is_lost)
+    assert joined.count() == 100_000
+    until(lambda: len(hosts(sc)) == 3)
+
+
 def test_ports_refuse_a_caller_without_the_token(machines):
     with pytest.raises(urllib.error.HTTPError, match="401"):
         urllib.request.urlopen("http://10.77.0.1:8265/api/jobs/")
@@ -293,6 +305,7 @@ def test_a_second_application_runs_as_a_job_and_a_dead_driver_frees_all(machines
     assert "3 of 3 cores are free" in subprocess.check_output(spark_core("cluster", "status"), text=True)
 
 
+@slow
 def test_a_driver_outside_the_cluster(machines):
     stop_context()
     laptop = network.Machine(4)
@@ -308,6 +321,7 @@ def test_a_driver_outside_the_cluster(machines):
     assert done.stdout == "[(0, 50000), (1, 50000)]\n", done.stderr
 
 
+@slow
 def test_a_node_of_another_version_is_refused_by_name(machines, capfd):
     stop_context()
     stranger = network.Machine(5)
@@ -320,17 +334,6 @@ def test_a_node_of_another_version_is_refused_by_name(machines, capfd):
     assert "machine5 (10.77.0.5) is refused: it has Python" in capfd.readouterr().err
     assert stranger.run(*spark_core("cluster", "stop")).stdout == "Nodes stopped: 1\n"
     stranger.crash()
-
-
-def test_a_join_goes_on_when_the_blocks_of_its_held_side_are_lost(sc, spark):
-    held = spark.range(300_000, numPartitions=3).select("id", F.hash("id").alias("hash"))
-    joined = spark.range(0, 600_000, 3).join(F.broadcast(held), "id").where("hash = hash(id)").rdd
-    assert joined.getNumPartitions() > 0  # by now the held side has run
-    holders = [node for node in sc._runner._fleet.nodes.values() if node.files and node.host != "10.77.0.1"]
-    ray.kill(holders[0].actor)
-    until(lambda: holders[0].is_lost)
-    assert joined.count() == 100_000
-    until(lambda: len(hosts(sc)) == 3)
 
 
 def test_a_node_lost_in_a_shuffle_costs_only_its_blocks(sc, machines):
@@ -353,13 +356,14 @@ def test_a_node_lost_in_a_shuffle_costs_only_its_blocks(sc, machines):
     with ThreadPoolExecutor() as pool:
         result = pool.submit(sums.mapPartitions(wait).collectAsMap)
         until(gate.exists)
-        machines[1].crash()
+        (machines[1].unplug if THOROUGH else machines[1].crash)()  # silence takes Ray half a minute to be sure of
         assert result.result() == {key: sum(range(key, 60_000, 1000)) for key in range(1000)}
     runs = [line.split() for line in made.read_text().splitlines()]
     lost = {partition for partition, name in runs if name == "machine3"}
     assert lost
     assert Counter(partition for partition, _ in runs) == {own: 1 + (own in lost) for own in "012345"}
     assert (cached.sum(), hosts(sc)) == (sum(range(3000)), ["10.77.0.1", "10.77.0.2"])
+    machines[1].crash()
 
 
 def test_a_lost_head_ends_the_job_and_stop_spares_other_processes(machines):
@@ -376,7 +380,7 @@ def test_a_lost_head_ends_the_job_and_stop_spares_other_processes(machines):
     )
     assert driver.stdout.readline() == "started\n"
     with subprocess.Popen(
-        [sys.executable, "-c", "input()", "raylet", "gcs_server"], stdin=subprocess.PIPE
+        [sys.executable, "-c", "import sys; sys.stdin.read()", "raylet", "gcs_server"], stdin=subprocess.PIPE
     ) as bystander:
         subprocess.run(spark_core("cluster", "stop"), check=True)
         assert bystander.poll() is None

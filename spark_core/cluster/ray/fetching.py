@@ -15,7 +15,7 @@ import ray
 from ray.exceptions import RayError
 
 from spark_core.storage import Block, BlockLost, Segment
-from spark_core.storage.frames import Frame, Frames, scratch_file
+from spark_core.storage.frames import Frames, scratch_file
 
 from .indexes import unpacked
 from .messages import Holder

@@ -120,7 +120,7 @@ class Fleet:
                 return
             executor.node = node = await asyncio.shield(self._service_on(facts))
             node.executors += 1
-            budget = Budget(self.size.memory, self.size.cores)
+            budget = Budget(self.size.memory, self.size.cores, "spark.executor.memory")
             details = self._settings, budget, node.scratch, self._environment, node.service
             await reply_to(executor.actor.become.remote(f"{__package__}.executor", "NodeExecutor", *details))
             if executor.id in self.executors and not node.is_lost:
