@@ -1,4 +1,4 @@
-"""A table that keeps no value alive. Plans make thousands of nodes, and `WeakValueDictionary` would double their cost."""
+"""A table that keeps no value alive. Plans make thousands of nodes, and `WeakValueDictionary` doubles their cost."""
 
 cimport cython
 from cpython.weakref cimport PyWeakref_NewRef

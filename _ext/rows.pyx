@@ -6,6 +6,11 @@ from libc.string cimport memcpy, memset
 from .shape cimport BOOL, BYTES, FLOAT, LIST, NONE, NOTHING, OBJECT, OPTIONAL, STR, STRUCT
 from .views cimport INLINE, View
 
+
+cdef enum:
+    RECENT_BITS = 11
+
+
 ctypedef fused Cell:
     uint8_t
     uint64_t
@@ -163,12 +168,35 @@ cdef int64_t long_bytes(const View* views, int64_t length) noexcept nogil:
     return total
 
 
+cdef char* copy_texts(View* views, int64_t length, char* cursor) noexcept nogil:
+    """Strings from a dictionary or a join repeat their addresses, and go on sharing one copy."""
+    cdef View sources[1 << RECENT_BITS]
+    cdef const char* copies[1 << RECENT_BITS]
+    cdef int64_t i, at, repeats = 0
+    cdef bint looks = length >= 1 << RECENT_BITS
+    if looks:
+        memset(sources, 0, sizeof(sources))
+    for i in range(length):
+        looks &= i != 2 << RECENT_BITS or 8 * repeats > i
+        if views[i].length <= INLINE:
+            continue
+        if looks:
+            at = <uint64_t>views[i].pointer * 0x9E3779B97F4A7C15ULL >> 64 - RECENT_BITS
+            if sources[at].pointer == views[i].pointer and sources[at].length == views[i].length:
+                views[i].pointer, repeats = copies[at], repeats + 1
+                continue
+            sources[at], copies[at] = views[i], cursor
+        views[i].pointer = <char*>memcpy(cursor, views[i].pointer, views[i].length)
+        cursor += views[i].length
+    return cursor
+
+
 cdef int detach_rows(Rows* rows, Arena arena, Arena scratch) except -1 nogil:
     """Copies the long strings and list items of freshly made columns into `arena`, so that they need no other."""
     cdef Column* column
     cdef View* views
-    cdef char* cursor
-    cdef int64_t i, size
+    cdef char* start
+    cdef int64_t size
     cdef int c
     for c in range(rows.width):
         column = &rows.columns[c]
@@ -179,11 +207,8 @@ cdef int detach_rows(Rows* rows, Arena arena, Arena scratch) except -1 nogil:
             views = <View*>column.data
             size = long_bytes(views, rows.length)
             if size:
-                cursor = <char*>arena.allocate(size)
-                for i in range(rows.length):
-                    if views[i].length > INLINE:
-                        views[i].pointer = <char*>memcpy(cursor, views[i].pointer, views[i].length)
-                        cursor += views[i].length
+                start = <char*>arena.allocate(size)
+                arena.shrink_last(start, copy_texts(views, rows.length, start) - start)
     return 0
 
 

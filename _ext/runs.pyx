@@ -9,6 +9,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .batch cimport Batch, Indices, wrap
+from .cloning cimport cloned_void
 from .grouping cimport places_by_id
 from .memory cimport Arena, Buffer
 from .rows cimport (
@@ -54,13 +55,13 @@ cdef void narrow(const int64_t* values, int64_t least, const Index* places, int6
             out[i] = <Offset>(values[i] - least)
 
 
-cdef void broaden(const Offset* offsets, int64_t least, int64_t length, int64_t* out) noexcept nogil:
+cdef cloned_void broaden(const Offset* offsets, int64_t least, int64_t length, int64_t* out) noexcept nogil:
     cdef int64_t i
     for i in range(length):
         out[i] = least + offsets[i]
 
 
-cdef void choose_size(const int64_t* values, int64_t length, Kept* kept) noexcept nogil:
+cdef cloned_void choose_size(const int64_t* values, int64_t length, Kept* kept) noexcept nogil:
     """Finds the bits in which values differ from the first, which is quicker than finding the least and the most."""
     cdef uint64_t differing = 0
     cdef int64_t i

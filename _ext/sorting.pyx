@@ -198,6 +198,12 @@ cdef inline uint64_t word_after(const Column* column, int64_t row, const View* b
     return sort_word(column, row, shared)
 
 
+cdef inline uint64_t first_word(const Rows* keys, int c, int64_t row, const View* bound, int64_t shared) noexcept nogil:
+    """Of column `c`, under the flag before it if there is one: alone, that would leave most keys tied."""
+    cdef uint64_t word = word_after(keys.columns + c, row, bound, shared)
+    return <uint64_t>keys.columns.data[row] << 63 | word >> 1 if c else word
+
+
 cdef int64_t settle_tie(
     const Rows* bounds, int64_t low, int64_t high, const Rows* keys, int64_t row, bint isolate
 ) noexcept nogil:
@@ -226,16 +232,20 @@ def range_buckets(Batch keys not None, Batch bounds not None, bint descending, b
     cdef uint64_t tile[SEARCH_ROWS]
     cdef int64_t start = 0, length
     cdef Index* found
-    cdef const View* lowest = <View*>bounds.rows.columns.data
-    cdef int64_t shared = shared_bytes(lowest, lowest + count - 1) if bounds.rows.columns.layout == VIEWS else 0
+    cdef int c = bounds.rows.width > 1 and bounds.rows.columns.layout == FLAGS
+    cdef const View* lowest = <View*>bounds.rows.columns[c].data
+    cdef int64_t shared = 0
+    cdef const char* flags = bounds.rows.columns.data
+    if bounds.rows.columns[c].layout == VIEWS and (not c or flags[0] == flags[count - 1]):
+        shared = shared_bytes(lowest, lowest + count - 1)
     with nogil:
         for i in range(padded - 1, -1, -1):
-            words[i] = sort_word(bounds.rows.columns, i, shared) if i < count else ~<uint64_t>0
+            words[i] = first_word(bounds.rows, c, i, lowest, shared) if i < count else ~<uint64_t>0
             tie_ends[i] = count if i + 1 >= count else tie_ends[i + 1] if words[i] == words[i + 1] else i + 1
         while start < keys.rows.length:
             length, found, step = min(<int64_t>SEARCH_ROWS, keys.rows.length - start), buckets.data + start, padded >> 1
             for i in range(length):
-                tile[i], found[i] = word_after(keys.rows.columns, start + i, lowest, shared), 0
+                tile[i], found[i] = first_word(keys.rows, c, start + i, lowest, shared), 0
             while step:  # many searches take each step together, so that none waits for its own last load
                 for i in range(length):
                     found[i] += step & -<int64_t>(words[found[i] + step - 1] < tile[i])

@@ -1,10 +1,10 @@
 """The hash table: keys to dense ids, in first-seen order. Keys are equal when their columns' bits are."""
 
 cimport cython
-from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from .batch cimport Batch, Indices, new_indices, wrap
+from .cloning cimport cloned_void
 from .hashing cimport hash_view, mix
 from .intrinsics cimport leading_zeros, prefetch
 from .rows cimport FLAGS, INTS, RANGES, VIEWS, Column, new_rows, zero_columns
@@ -123,7 +123,9 @@ cdef inline int64_t number_at(const Column* column, int64_t row) noexcept nogil:
     return column.data[row] if column.layout == FLAGS else (<int64_t*>column.data)[row]
 
 
-cdef void find_places(const Grid* grid, const Rows* keys, int64_t start, int64_t length, uint64_t* out) noexcept nogil:
+cdef cloned_void find_places(
+    const Grid* grid, const Rows* keys, int64_t start, int64_t length, uint64_t* out
+) noexcept nogil:
     """A key outside the grid gets a place past its end."""
     cdef uint64_t offset
     cdef int64_t i, lowest
@@ -138,21 +140,41 @@ cdef void find_places(const Grid* grid, const Rows* keys, int64_t start, int64_t
         shift += bits
 
 
+cdef cloned_void find_limits(const int64_t* keys, int64_t length, int64_t* least, int64_t* most) noexcept nogil:
+    cdef int64_t i, low = keys[0], high = low
+    for i in range(length):
+        low, high = min(low, keys[i]), max(high, keys[i])
+    least[0], most[0] = low, high
+
+
 cdef void index_directly(Slots* index, const int64_t* keys, int64_t length, Index* ids, bint insert) noexcept nogil:
     cdef uint32_t* slots = index.slots
     cdef int64_t i, count = index.count, lowest = index.lowest
     cdef uint64_t at, span = index.span
     cdef uint32_t slot
+    if span <= CACHED_SLOTS and insert and 8 * span < <uint64_t>length:  # few keys can be new
+        for i in range(length):
+            slot = slots[keys[i] - lowest]
+            if not slot:
+                index.keys[count], count = keys[i], count + 1
+                slot = slots[keys[i] - lowest] = count
+            ids[i] = slot - 1
+        index.count = count
+        return
+    if not insert:  # the slot after the last is always empty
+        for i in range(length):
+            if span > CACHED_SLOTS:
+                prefetch(slots + <uint64_t>(keys[min(i + AHEAD, length - 1)] - lowest))
+            ids[i] = min(slots[min(<uint64_t>(keys[i] - lowest), span)] - 1, <uint32_t>count)
+        return
     for i in range(length):
         prefetch(slots + <uint64_t>(keys[min(i + AHEAD, length - 1)] - lowest))
-        at = min(<uint64_t>(keys[i] - lowest), span)  # the slot after the last is always empty
+        at = keys[i] - lowest
         slot = slots[at]
         ids[i] = slot - 1 + (-<uint32_t>(slot == 0) & (count + 1))
-        if insert:
-            index.keys[count], slots[at] = keys[i], ids[i] + 1
-            count += slot == 0
-    if insert:
-        index.count = count
+        index.keys[count], slots[at] = keys[i], ids[i] + 1
+        count += slot == 0
+    index.count = count
 
 
 cdef void transpose(
@@ -216,9 +238,8 @@ cdef class KeyTable:
     cdef int fit_range(self, const int64_t* keys, int64_t length) except -1 nogil:
         """Makes the array cover these keys too, or gives it up for good."""
         cdef Slots* index = &self.index
-        cdef int64_t i, low = keys[0], high = low
-        for i in range(length):
-            low, high = min(low, keys[i]), max(high, keys[i])
+        cdef int64_t i, low, high
+        find_limits(keys, length, &low, &high)
         if index.span:
             if <uint64_t>(low - index.lowest) < index.span and <uint64_t>(high - index.lowest) < index.span:
                 return 0

@@ -4,7 +4,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from .intrinsics cimport load32, load64
+from .intrinsics cimport load32, load64, swap_bytes
 from .memory cimport Arena
 
 
@@ -50,5 +50,13 @@ cdef inline bint views_equal(const View* a, const View* b) noexcept nogil:
 
 cdef inline int compare_views(const View* a, const View* b) noexcept nogil:
     """Byte order, which for UTF-8 is the order of code points."""
+    cdef uint64_t left = swap_bytes(a.prefix), right = swap_bytes(b.prefix)
+    if left == right and a.length <= INLINE and b.length <= INLINE:
+        left, right = swap_bytes(<uint64_t>a.pointer), swap_bytes(<uint64_t>b.pointer)
+        if left == right:
+            left, right = a.length, b.length
+        return (left > right) - (left < right)
+    if left != right:
+        return 1 if left > right else -1
     cdef int order = memcmp(view_data(a), view_data(b), a.length if a.length < b.length else b.length)
     return order if order else (a.length > b.length) - (a.length < b.length)

@@ -40,7 +40,8 @@ def etl_with_spark(spark, data):
 
 def etl_with_duckdb(db, data):
     db.execute(f"""
-        COPY (SELECT order_id, customer, visit, previous, address.country, upper(item.sku) sku, item.units * item.cents cents
+        COPY (SELECT order_id, customer, visit, previous, address.country, upper(item.sku) sku,
+                     item.units * item.cents cents
               FROM (SELECT *, unnest(items) item FROM (
                     SELECT *, row_number() OVER history visit, lag(placed) OVER history previous
                     FROM orders WHERE status = 'paid' WINDOW history AS (PARTITION BY customer ORDER BY placed))))

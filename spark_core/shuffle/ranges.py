@@ -6,7 +6,7 @@ steps partition a sort, spill it and speed it up, and no merge is needed.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, groupby, islice
 from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
@@ -120,7 +120,7 @@ def sorted_values(
             if key_of(batch).shape.has_objects:
                 workspace.require_worker()
             sampler.add(key_of(batch))
-    bounds = choose_bounds([sampler.sample()], BUCKETS // 2)
+    bounds = [key for key, _ in groupby(choose_bounds([sampler.sample()], BUCKETS // 2))]
     blocks = write_ranges(read_all(segments, workspace), workspace, bounds, descending, isolate=True, key_of=key_of)
     spread = [Segment(block, 0, block.buckets) for block in blocks]
     for width, piece in bucket_ranges(spread, 0, blocks[0].buckets, workspace):

@@ -69,12 +69,12 @@ def aggregate_before_joins(plan: p.Plan, estimator: Estimator) -> p.Plan:
     if any(own.traits for own in plan.keys.values()) or not (cut := _best_cut(plan, estimator)):
         return given
     joins, old, keys = cut
-    renamed: dict[Attribute, Term] = {own: own.fresh() for own in keys}
+    renamed = {own: own.fresh() for own in keys}
     partial = {own: own.fresh(nullable=True) for own in plan.folds}
     new: p.Plan = p.Aggregate(
         old,
         {renamed[own]: own for own in keys},
-        {partial[own]: fold for own, fold in plan.folds.items()},  # type: ignore[misc]
+        {partial[own]: fold for own, fold in plan.folds.items()},
     )
     for join in reversed(joins):
         sides = [new if own is old else own for own in join.children]

@@ -25,6 +25,8 @@ from .stages import KeptRows, Stages
 
 # Past this, keeping the best rows in each task is no cheaper than sorting them all.
 MOST_TOP_ROWS = 1 << 18
+# Sampled keys pass through Python, so a small sort takes few.
+_FEWEST_SAMPLED, _BYTES_PER_SAMPLED = 64, 1 << 16
 
 
 def _pairs(flow: Flow, keys: Sequence[SortKey], kept: Sequence[Attribute]) -> Flow:
@@ -37,7 +39,8 @@ def sort(plan: p.Sort, flow: Flow, kept: Sequence[Attribute], stages: Stages) ->
     if not plan.is_global or stages.is_small(flow):
         (flow.gather() if plan.is_global else flow).then(SortPartition(pairs))
     else:
-        keeping = stages.run("sort", flow.node, SampledStore(SAMPLE_KEYS))
+        sampled = int(min(SAMPLE_KEYS, _FEWEST_SAMPLED + flow.nbytes / _BYTES_PER_SAMPLED))
+        keeping = stages.run("sort", flow.node, SampledStore(sampled))
         size = keeping.written_bytes
         count = stages.partitions_for(size) if stages.settings.adaptive else stages.settings.shuffle_partitions
         if count == 1:

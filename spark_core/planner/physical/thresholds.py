@@ -44,6 +44,7 @@ def _not_after(keys: Sequence[SortKey], values: Sequence[Any], scan: Scannable) 
     tests: list[Term] = [TRUE]
     for (term, ascending, nulls_first), value in zip(reversed(keys), reversed(values), strict=True):
         assert isinstance(term, Attribute)
+        alone: Term
         if value is None:
             before, same, alone = FALSE if nulls_first else is_not_null(term), is_null(term), TRUE
         else:
