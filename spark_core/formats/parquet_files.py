@@ -47,7 +47,7 @@ class ParquetEncoder(ArrowEncoder):
         super().__init__(relation, name.removesuffix("_raw"), f"{_SUFFIXES[name]}.parquet")
 
     def _worth_a_dictionary(self, rows: Batch) -> list[str] | bool:
-        """pyarrow tries one for every column, which for values that seldom repeat triples the time and gains no room."""
+        """pyarrow tries one for every column, which triples the time and gains no room if values seldom repeat."""
         columns = [present(rows.slice(0, _SAMPLED_ROWS).field(at)) for at in range(len(self.schema))]
         if len(rows) < _FEWEST_SAMPLED or not all(isinstance(own.dataType, _FLAT) for own in self.schema):
             return True

@@ -18,7 +18,7 @@ from ..terms import Apply, Attribute, Literal, Term, is_applied
 
 # The share of rows that passes a test of which nothing is known.
 _EQUAL_SHARE, _UNKNOWN_SHARE, _NULL_SHARE = 0.05, 0.25, 0.05
-_UNMATCHED_SHARE = 0.5
+_PATTERN_SHARE, _UNMATCHED_SHARE = 0.08, 0.5
 _ITEMS_IN_A_LIST = 4
 _TEXT_BYTES, _NESTED_BYTES = 32, 64
 
@@ -207,6 +207,8 @@ class Estimator:
         if operation in (EQUAL, NULL_SAFE_EQUAL, IN):
             counts = [origin.distinct for own in children[:2] if (origin := self.origin(own)) and origin.distinct]
             return min(1.0, (len(children) - 1) * (1 / max(counts) if counts else _EQUAL_SHARE))
+        if any(isinstance(own.type, t.StringType) for own in children) and operation not in (IS_NULL, LESS, AT_MOST):
+            return _PATTERN_SHARE
         return _NULL_SHARE if operation is IS_NULL else _UNKNOWN_SHARE
 
 
