@@ -6,14 +6,17 @@ from libc.string cimport memmove
 
 from .intrinsics cimport leading_zeros
 from .kernel cimport Frame, floats, ints, kernel, ranges
+from .memory cimport Arena
 from .ranks cimport flipped, key_of
-from .rows cimport FLOATS, INTS, Index, Range, Rows, new_column, new_rows
+from .rows cimport FLOATS, INTS, Column, Index, Range, Rows, concat_rows, flat_items, new_column, new_rows, take_rows
 from .sorting cimport sort_rows
 
 
 cdef enum:
     VALUES_AT_A_TIME = 50000  # a summary takes in so many, and is then compressed, as in Spark
     RANK_BITS = 6
+    MOST_UNSAMPLED = 1 << 20
+    KEPT_OF_A_WEIGHT = 1 << 17  # thinning moves a rank by at most one in so many of the values that it stands for
 
 
 cdef struct Sample:
@@ -62,8 +65,70 @@ cdef int64_t quantile(const Sample* samples, int64_t size, int64_t count, double
     return samples[size - 1].key
 
 
+cdef Rows* by_weight_or_value(const Rows* items, Range part, bint by_weight, Arena arena) except NULL nogil:
+    """The keys of (value, weight) pairs, and their weights, sorted."""
+    cdef Rows* pairs = new_rows(part.length, 2, arena)
+    cdef int64_t* keys = <int64_t*>new_column(pairs.columns + by_weight, INTS, part.length, arena)
+    cdef Index* order = <Index*>arena.allocate(part.length * sizeof(Index))
+    cdef int64_t i
+    pairs.columns[not by_weight] = Column(INTS, items.columns[1].data + 8 * <int64_t>part.start, NULL)
+    for i in range(part.length):
+        keys[i] = key_of(floats(items.columns[0])[part.start + i])
+    sort_rows(pairs, 0, part.length, False, order, arena)
+    pairs = take_rows(pairs, order, part.length, arena)
+    pairs.columns[0], pairs.columns[1] = pairs.columns[by_weight], pairs.columns[not by_weight]
+    return pairs
+
+
+cdef int64_t thin(const Rows* pairs, double* values, int64_t* weights) noexcept nogil:
+    """Of each weight that many have, the middle value of each few stands for them all. Both ends stay as they are."""
+    cdef const int64_t* given = ints(pairs.columns[1])
+    cdef int64_t at, end, key, stride, step, start = 0, count = 0
+    while start < pairs.length:
+        at, end, stride = start, start, 1
+        while end < pairs.length and given[end] == given[start]:
+            end += 1
+        while end - start > KEPT_OF_A_WEIGHT * stride:
+            stride *= 2
+        while at < end:
+            step = stride if start < at < end - stride else 1
+            key = flipped(ints(pairs.columns[0])[at + (step - (count & 1)) // 2])
+            values[count], weights[count] = (<double*>&key)[0], given[at] * step
+            at, count = at + step, count + 1
+        start = end
+    return count
+
+
+cdef int sample(Frame f) except -1 nogil:
+    """Shortens long lists of (value, weight), so that quantiles take bounded memory."""
+    cdef Rows* items = flat_items(f.inputs, f.length, f.scratch)
+    cdef Rows* kept = concat_rows(&items, 1, f.scratch)
+    cdef int64_t i, first = 0
+    cdef Range part
+    for i in range(f.length):
+        part = Range(first, ranges(f.inputs[0])[i].length)
+        first += part.length
+        if part.length > MOST_UNSAMPLED:
+            part.length = thin(
+                by_weight_or_value(kept, part, True, f.scratch), floats(kept.columns[0]) + part.start,
+                ints(kept.columns[1]) + part.start,
+            )
+        ranges(f.outputs[0])[i] = part
+    f.outputs[0].items = kept
+    return 0
+
+
+cdef Sample* as_samples(const Rows* items, Range part, Arena arena) except NULL nogil:
+    cdef const Rows* pairs = by_weight_or_value(items, part, False, arena)
+    cdef Sample* samples = <Sample*>arena.allocate(part.length * sizeof(Sample))
+    cdef int64_t i
+    for i in range(part.length):
+        samples[i] = Sample(ints(pairs.columns[0])[i], ints(pairs.columns[1])[i], 0)
+    return samples
+
+
 cdef int quantiles(Frame f) except -1 nogil:
-    """From lists of values and of shares, and an error: Greenwald and Khanna's estimate for each share."""
+    """From lists of (value, weight) and of shares, and an error: Greenwald and Khanna's estimate for each share."""
     cdef const double* values = floats(f.inputs[0].items.columns[0])
     cdef const double* shares = floats(f.inputs[1].items.columns[0])
     cdef int64_t i, j, seen, count, size, start, first = 0, room = 1, capacity = 0
@@ -82,6 +147,12 @@ cdef int quantiles(Frame f) except -1 nogil:
     for i in range(f.length):
         part, wanted, error = ranges(f.inputs[0])[i], ranges(f.inputs[1])[i], floats(f.inputs[2])[i]
         seen = size = 0
+        for j in range(part.start, part.start + part.length):
+            seen += ints(f.inputs[0].items.columns[1])[j]
+        if seen > part.length:
+            samples, size = as_samples(f.inputs[0].items, part, f.scratch), part.length
+        else:
+            seen = 0
         while seen < part.length:
             count = min(<int64_t>VALUES_AT_A_TIME, part.length - seen)
             for j in range(count):
@@ -191,6 +262,7 @@ cdef int histogram(Frame f) except -1 nogil:
 
 KERNELS = {
     "quantiles": kernel(quantiles),
+    "sample": kernel(sample),
     "observe": kernel(observe),
     "tally_registers": kernel(tally_registers),
     "histogram": kernel(histogram),

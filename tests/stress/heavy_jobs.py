@@ -44,6 +44,13 @@ def collect_list(spark, rows):
     return spelled(lists.selectExpr("explode(texts) text")), everything(rows)
 
 
+@job
+def approximate_percentile(spark, rows):
+    ends = F.percentile_approx(F.col("id") * 7919 % rows, [0, 0.25, 0.9, 1])
+    least, *middle, greatest = spark.range(rows).agg(ends).first()[0]
+    return [least, *[round(own / rows, 3) for own in middle], greatest], [0, 0.25, 0.9, rows - 1]
+
+
 def joined(how, rows_kept):
     def run(spark, rows):
         left, right = table(spark, rows // 2), table(spark, rows // 2).selectExpr("id + 10 id", "text other")

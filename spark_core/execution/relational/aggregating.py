@@ -13,9 +13,7 @@ from spark_core._kernels.states import States
 from spark_core.columnar import Arena, Batch, Indices, Shape, concat, zeros, zip_batches
 from spark_core.columnar.streams import filled, in_parts, slices_of
 from spark_core.expressions import compile_value
-from spark_core.expressions.builders import field
-from spark_core.expressions.functions import LIST_TALLY
-from spark_core.expressions.tree import Input
+from spark_core.expressions.tree import Expression
 from spark_core.lambdas.reducers import Reduction
 from spark_core.settings import Settings
 
@@ -37,9 +35,9 @@ class Picked(NamedTuple):
 
 
 class Joined(NamedTuple):
-    """Lists, end to end. A set may lose its repeats at any time, so that it takes bounded memory."""
+    """Lists, end to end. One may be `thinned` at any time, as a set loses its repeats, to take bounded memory."""
 
-    is_set: bool = False
+    thinned: Expression | None = None
 
 
 State = Merged | Picked | Joined
@@ -51,14 +49,14 @@ _FEWEST_THINNED = 1 << 16  # items
 class _Lists:
     """Items are noted with their group, and sorted by it at the end."""
 
-    def __init__(self, shape: Shape, is_set: bool) -> None:
-        self._thinning = compile_value(field(LIST_TALLY(Input(0, shape)), 0), shape) if is_set else None
+    def __init__(self, shape: Shape, thinned: Expression | None) -> None:
+        self._thinning = thinned and compile_value(thinned, shape)
         self._restart(zeros(shape, 0))
 
     def _restart(self, lists: Batch) -> None:
         self.arena = Arena(lasting=True)
         self._items, self._ids = [lists.items().copy(self.arena)], [lists.item_parents()]
-        self._room = 2 * len(self._items[0]) + len(lists) + _FEWEST_THINNED
+        self._room = len(self._items[0]) + len(lists) + _FEWEST_THINNED
 
     def add(self, lists: Batch, ids: Indices, count: int) -> None:
         self._items.append(lists.items().copy(self.arena))
@@ -78,7 +76,8 @@ class _StatesWithLists:
 
     def __init__(self, others: States, shape: Shape, joined: Sequence[Joined]) -> None:
         self._others, self.shape = others, shape
-        self._lists = [_Lists(own, state.is_set) for own, state in zip(shape.children[1].children, joined, strict=True)]
+        lists = zip(shape.children[1].children, joined, strict=True)
+        self._lists = [_Lists(own, state.thinned) for own, state in lists]
 
     def __len__(self) -> int:
         return len(self._others)

@@ -4,9 +4,9 @@ from spark_core._kernels.merging import How
 from spark_core._kernels.states import Outcome
 from spark_core.datatypes import NULL
 from spark_core.execution.relational.aggregating import Joined, Merged, Picked, State
-from spark_core.expressions.builders import integer
-from spark_core.expressions.functions import BOOL_TO_INT
-from spark_core.expressions.tree import FLOAT, TRUE, Expression, Variable
+from spark_core.expressions.builders import field, integer
+from spark_core.expressions.functions import BOOL_TO_INT, LIST_TALLY
+from spark_core.expressions.tree import FLOAT, TRUE, Expression, Input, Variable
 
 from ..functions.keys import key_of
 from ..values import as_optional, present
@@ -42,6 +42,11 @@ def state_of(how: str, given: Expression) -> tuple[State, Expression]:
     if how in _WINS_ON:
         compared = 0 if how in ("first", "last") else value.shape.children[0].width if "_" in how else value.shape.width
         return Picked(compared, int(_WINS_ON[how])), as_optional(given)
+    if how == "sample":
+        from ..functions.summaries.quantiles import SAMPLE
+
+        return Joined(SAMPLE(Input(0, value.shape))), value
     if how in ("concat", "union"):
-        return Joined(how == "union" and key_of(item := Variable(value.shape.children[0]), NULL) is item), value
+        is_set = how == "union" and key_of(item := Variable(value.shape.children[0]), NULL) is item
+        return Joined(field(LIST_TALLY(Input(0, value.shape)), 0) if is_set else None), value
     return Merged(int(_MERGES[how])), value

@@ -37,7 +37,10 @@ from ..failing import Fault, requiring
 from ..kinds import FLOATING, Mode
 from ..registry import Call
 
-_QUANTILES = declare(summaries, "quantiles", (FLOATS, FLOATS, FLOAT), FLOATS)
+_WEIGHTED_VALUES = list_of(struct_of((FLOAT, INT)))
+_QUANTILES = declare(summaries, "quantiles", (_WEIGHTED_VALUES, FLOATS, FLOAT), FLOATS)
+SAMPLE = declare(summaries, "sample", (_WEIGHTED_VALUES,), _WEIGHTED_VALUES)
+_FINEST_SAMPLED = 20_000  # an accuracy beyond this needs every value
 _SELECT = declare(ordering, "select", (FLOATS, INT), struct_of((FLOAT, FLOAT)))
 _HISTOGRAM = declare(summaries, "histogram", (FLOATS,), list_of(struct_of((FLOAT, FLOAT))), with_option=True)
 _LENIENT = Caster(Mode(False, "UTC"), None)
@@ -199,8 +202,8 @@ def _approximate(call: Call, *arguments: Term) -> Term:
     accuracy = fixed(call, 2, t.IntegralType).value if arguments[2:] else 10000
     if accuracy is None or not 0 < accuracy < 2**31:
         raise mismatch(call, "VALUE_OUT_OF_RANGE", f"needs an accuracy from 1 to 2147483647, not {accuracy}")
-    kind = _result_type(value.type, shares)
-    return Apply(_APPROXIMATE, (gathered(_doubles(value)),), kind, nullable=True, options=(shares, accuracy))
+    values = gathered(_doubles(value), Literal(1, t.LONG), how="sample" if accuracy <= _FINEST_SAMPLED else "concat")
+    return Apply(_APPROXIMATE, (values,), _result_type(value.type, shares), nullable=True, options=(shares, accuracy))
 
 
 @aggregate("histogram_numeric", 2)
