@@ -356,7 +356,7 @@ def test_a_node_lost_in_a_shuffle_costs_only_its_blocks(sc, machines):
     with ThreadPoolExecutor() as pool:
         result = pool.submit(sums.mapPartitions(wait).collectAsMap)
         until(gate.exists)
-        (machines[1].unplug if THOROUGH else machines[1].crash)()  # silence takes Ray half a minute to be sure of
+        (machines[1].unplug if THOROUGH else machines[1].crash)()  # Ray takes up to a minute to give up a silent node
         assert result.result() == {key: sum(range(key, 60_000, 1000)) for key in range(1000)}
     runs = [line.split() for line in made.read_text().splitlines()]
     lost = {partition for partition, name in runs if name == "machine3"}
