@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-cluster stress lint bench bench-sql bench-cluster clean
+.PHONY: demo test test-cluster stress sanitized fuzz lint bench bench-sql bench-cluster clean
 
 demo: .venv/kernels
 	$(BIN)/spark-core submit examples/wordcount.py LICENSE
@@ -20,6 +20,22 @@ test-cluster: .venv/kernels .venv/group-test
 
 stress: .venv/kernels .venv/group-test
 	STRESS_MEGABYTES=512 $(BIN)/python -m pytest -q -rP tests/stress $(ARGS)
+
+# These need clang and its runtime. They build a copy with ASan and UBSan, and leave the ordinary kernels alone.
+CLANG ?= clang
+SANITIZED := build/sanitized/copy
+IN_SANITIZED = cd $(SANITIZED) && PYTHONPATH=$$PWD ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	UBSAN_OPTIONS=halt_on_error=1 LD_PRELOAD=$$(echo $(CURDIR)/.venv/lib/*/site-packages/asan_with_fuzzer.so) \
+	$(CURDIR)/$(BIN)/python
+$(SANITIZED): .venv/installed .venv/group-test .venv/group-fuzz $(shell git ls-files)
+	mkdir -p $@ && git ls-files | xargs cp --parents -u -t $@ && touch $@
+	CC=$(CLANG) SPARK_CORE_SANITIZE=1 $(BIN)/python setup.py -q build_ext --build-lib $@ --build-temp build/sanitized/temp
+
+sanitized: $(SANITIZED)
+	$(IN_SANITIZED) -m pytest -q --ignore tests/cluster $(ARGS)
+
+fuzz: $(SANITIZED)
+	$(IN_SANITIZED) tests/fuzz/search.py $(or $(ARGS),60)
 
 lint: .venv/kernels .venv/group-lint
 	$(BIN)/ruff check .

@@ -18,10 +18,9 @@ PACKAGE = MIRROR / "spark_core" / "_kernels"
 compile_flags = ["-O3", "-g0", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"]
 if platform.machine() == "x86_64":  # pyarrow and NumPy need these too
     compile_flags += ["-msse4.2", "-mpopcnt"]
-link_flags = []
-if SANITIZE:
-    link_flags = ["-fsanitize=address,undefined", "-fno-sanitize=alignment"]
-    compile_flags += ["-O1", "-g", "-fno-omit-frame-pointer", "-DSPARK_CORE_SANITIZE", *link_flags]
+if SANITIZE:  # for clang. The runtime is not linked, but preloaded from atheris.
+    compile_flags += ["-O1", "-gline-tables-only", "-fno-omit-frame-pointer", "-DSPARK_CORE_SANITIZE", "-w"]
+    compile_flags += ["-fsanitize=address,undefined,fuzzer-no-link", "-fno-sanitize=alignment,function,vptr"]
 
 
 def mirror_sources() -> list[Path]:
@@ -41,7 +40,6 @@ extensions = [
         [str(source)],
         include_dirs=[str(PACKAGE), pyarrow.get_include()],
         extra_compile_args=compile_flags,
-        extra_link_args=link_flags,
     )
     for source in mirror_sources()
 ]

@@ -31,8 +31,9 @@ def optimize(
     plan, renamed = isolate(prune_columns(plan, columns, cached), settings)
     columns = [renamed.get(own, own) for own in columns]
     plan = fix_query_time(plan)
-    plan = in_each_unit(plan, decorrelate, split_distinct_folds)
-    plan = in_each_unit(plan, *filter(is_on, (fold_constants, push_filters, drop_unseen_sorts, lower_limits)))
+    plan = in_each_unit(plan, decorrelate)  # alone, since it makes new units
+    chosen = filter(is_on, (fold_constants, push_filters, drop_unseen_sorts, lower_limits))
+    plan = in_each_unit(plan, split_distinct_folds, *chosen)
     if is_on(push_filters):
         plan = push_filters_into_shared(plan)
     estimator = Estimator(settings)

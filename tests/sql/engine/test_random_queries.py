@@ -8,6 +8,8 @@ import pytest
 from contexts import running_context
 from random_queries import make_tables, random_query
 
+from spark_core.planner.optimizer import early_aggregates
+from spark_core.planner.physical import thresholds
 from spark_core.sql import SparkSession
 
 TINY = {"spark.core.batchRows": "2", "spark.driver.memory": "8k"}
@@ -18,8 +20,10 @@ SETTINGS = {
     "not adaptive": ({}, {"spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "3", **SHUFFLING}),
     "tiny": (TINY, {}),
     "tiny and shuffling": (TINY, {"spark.sql.adaptive.advisoryPartitionSizeInBytes": "400", **SHUFFLING}),
+    "as if large, from files": (TINY, {}),
+    "as if large, from a cache": ({"spark.core.batchRows": "2"}, {}),
 }
-SEEDS_EACH = 120
+SEEDS_EACH = 90
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +48,17 @@ def comparable(rows, is_ordered):
 
 
 @pytest.mark.parametrize("name", SETTINGS)
-def test_random_queries_agree_with_duckdb(name, files, oracle):
+def test_random_queries_agree_with_duckdb(name, files, oracle, monkeypatch):
+    if "large" in name:
+        monkeypatch.setattr(early_aggregates, "_STAGE", float("-inf"))
+        monkeypatch.setattr(thresholds, "_FEWEST_ROWS_FOR_EACH", 0)
     of_context, of_session = SETTINGS[name]
     spark = SparkSession(running_context(**of_context))
     for key, value in of_session.items():
         spark.conf.set(key, value)
     for table, path in files.items():
-        spark.read.parquet(path).createOrReplaceTempView(table)
+        rows = spark.read.parquet(path)
+        (rows.cache() if "cache" in name else rows).createOrReplaceTempView(table)
     first = list(SETTINGS).index(name) * SEEDS_EACH
     seeds = range(*map(int, os.environ.get("RANDOM_QUERIES", f"{first}:{first + SEEDS_EACH}").split(":")))
     with_rows = 0
