@@ -50,8 +50,9 @@ bench: .venv/kernels .venv/group-test .venv/group-bench
 
 bench-sql: .venv/kernels .venv/group-test .venv/group-bench
 	$(BIN)/python -m bench.sql.latency
-	$(BIN)/python -m bench.sql tpch $(ARGS)
-	$(BIN)/python -m bench.sql tpcds $(ARGS)
+	for suite in tpch tpcds groups joins weblog programs "tpch --cached"; do \
+		$(BIN)/python -m bench.sql $$suite $(ARGS) || exit; done
+	$(BIN)/python -m bench.sql.chart docs/sql.svg
 	$(BIN)/python -m bench.formats
 	$(BIN)/python -m bench.spilling
 	$(BIN)/python -m bench.udfs

@@ -42,9 +42,15 @@ cdef inline uint64_t bits_at(const uint8_t* data, uint64_t bit) noexcept nogil:
 
 cdef inline int64_t next_run(Cursor* c, int width, int64_t left, Run* run) noexcept nogil:
     """Gives its length, which is at most `left`. A writer may cut off the unused end of the last packed run."""
-    cdef uint64_t head = read_varint(c)
-    cdef int64_t is_packed = head & 1
-    cdef int64_t length = min(<int64_t>(<uint32_t>(head >> 1)) << 3 * is_packed, left)
+    cdef uint64_t head = c.at[0]
+    cdef int64_t is_packed = head & 1, length = head >> 1 << 3 * is_packed
+    cdef int64_t size = ((head >> 1) * width & -is_packed) | ((width + 7) >> 3 & is_packed - 1)
+    if head < 128 and length <= left and size < c.end - c.at:  # the next run waits for as few steps as can be
+        run.stride, run.data = width & -is_packed, c.at + 1
+        c.at += 1 + size
+        return length
+    head = read_varint(c)
+    length = min(<int64_t>(<uint32_t>(head >> 1)) << 3 * is_packed, left)
     run.stride = width * is_packed
     run.data = read_span(c, ((length if is_packed else 1) * width + 7) >> 3).data
     return length
@@ -54,17 +60,18 @@ cdef int64_t index_runs(Span span, int width, int64_t count, Buffer runs) except
     """Finds the runs of `count` codes, and gives their number. One more run takes in any later position."""
     cdef Cursor c = Cursor(span.data, span.data + span.length, False)
     cdef int64_t done = 0, found = 0
-    cdef Run* run
+    cdef Run* run = NULL
+    cdef int64_t room = 0
     while True:
-        if (found + 2) * <int64_t>sizeof(Run) > runs.capacity:
+        if found + 2 > room:
             runs.reserve((2 * found + 64) * sizeof(Run), found * sizeof(Run))
-        run = <Run*>runs.data + found
+            run, room = <Run*>runs.data + found, runs.capacity // sizeof(Run)
         if done == count:
             run[0], run[1] = Run(count, 0, span.data), Run(UINT32_MAX, 0, NULL)
             return found
         run.start = done
         done += next_run(&c, width, count - done, run)
-        found += 1
+        found, run = found + 1, run + 1
         if c.failed:
             damaged("a page has fewer codes than values")
 
@@ -154,7 +161,8 @@ cdef int read_bits(Span span, int64_t count, uint64_t* out) except -1 nogil:
         count -= length
         while length:
             taken = min(length, <int64_t>WORD_BITS)
-            bits = load64(run.data) if run.stride else -<uint64_t>(run.data[0] & 1)
+            bits = load64(run.data)
+            bits ^= (bits ^ -(bits & 1)) & <uint64_t>run.stride - 1  # a repeated run spreads its first bit
             word |= (bits & low_bits(taken)) << filled
             memcpy(cursor, &word, 8)
             filled += taken

@@ -14,7 +14,7 @@ from .rows cimport (
 )
 from .shape cimport Shape
 from .sorting cimport compare_cells, has_nan
-from .views cimport INLINE, View
+from .views cimport INLINE, View, compare_views
 
 ctypedef fused Number:
     int64_t
@@ -126,6 +126,16 @@ cdef int64_t best_row(
             for i in range(start, end if found or wins_on & EQUAL else start):
                 if has_term[i] and (numbers[i] ^ flip) <= held and (numbers[i] ^ flip != held or wins_on & EQUAL):
                     best, held = i, numbers[i] ^ flip
+    return best
+
+
+cdef int64_t best_text(const char* has_term, const View* texts, int64_t length, int wins_on) noexcept nogil:
+    cdef int64_t i, best = -1
+    cdef int order
+    for i in range(length):
+        order = compare_views(texts + i, texts + max(best, 0))
+        if (wins_on >> ((order >= 0) + (order > 0)) & 1 or best < 0) and has_term[i]:
+            best = i
     return best
 
 
@@ -267,6 +277,9 @@ cdef class States:
             return 0
         if spare == 1 and pick.is_optional and (numbers or not pick.compared_count):  # one group
             start = best_row(has_term, numbers, end, pick.wins_on)
+            end = start + 1
+        elif spare == 1 and pick.is_optional and pick.compared_count == 1 and held[pick.compared[0]].layout == VIEWS:
+            start = best_text(has_term, <View*>terms.columns[pick.compared[0]].data, end, pick.wins_on)
             end = start + 1
         for i in range(max(start, 0), end):
             if ids[i] == spare or (pick.is_optional and not has_term[i]):

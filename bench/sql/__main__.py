@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from bench.catalog import HOME
-from bench.sql import suites
+from bench.sql import chart, suites
 from bench.sql.answers import compare
 from bench.sql.one_engine import ENGINES
 
@@ -81,6 +81,10 @@ def main():
         verdicts.append(min(verdict(by_engine, own) for own in checked))  # a failure sorts first
         times = [f"{1000 * best[engine]:.1f}" if engine in best else "-" for engine in engines]
         show(name, [*times, f"{speedup:.2f}x" if speedup else ""], verdicts[-1])
+    if speedups and not (arguments.queries or arguments.held_out):
+        chart.record(
+            suite + f" x{arguments.scale:g}" * (arguments.scale != 1) + ", cached" * arguments.cached, speedups
+        )
     mean = f"{geometric_mean(speedups):.2f}x" if speedups else ""
     show("total, s", [*[f"{totals[engine]:.2f}" for engine in engines], mean], "(geometric mean)" * bool(mean))
     show("peak, MB", [f"{peak / 1e6:.0f}" if engine != "pyspark" else "" for engine, (_, peak) in outcomes.items()])

@@ -110,8 +110,8 @@ PROGRAMS = {
     ),
     "toPandas": (
         lambda spark, data: [spark.table("flat").toPandas().iloc[-1, :3]],
-        lambda db, data: [db.table("flat").df().iloc[-1, :3]],
-        lambda pl, data: [pl.read_parquet(data.flat).to_pandas().iloc[-1, :3]],
+        lambda db, data: [db.table("flat").df(date_as_object=True).iloc[-1, :3]],
+        lambda pl, data: [pl.read_parquet(data.flat).to_pandas(date_as_object=True).iloc[-1, :3]],
     ),
     "toArrow": (
         lambda spark, data: spark.table("flat").toArrow(),

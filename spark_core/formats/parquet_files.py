@@ -36,8 +36,8 @@ _SUFFIXES = {
     "lz4": ".lz4raw",
     "lz4_raw": ".lz4raw",
 }
-_FEWEST_SAMPLED, _SAMPLED_ROWS = 4096, 16384
-_DISTINCT_TEXTS, _DISTINCT_NUMBERS = 0.85, 0.25  # of the sample, at most
+_FEWEST_SAMPLED, _SAMPLED_ROWS = 4096, 8192
+_DISTINCT_TEXTS, _DISTINCT_NUMBERS = 0.9, 0.4  # of the sample, at most
 _FLAT = (NumericType, StringType, BinaryType, BooleanType, DateType, TimestampType, TimestampNTZType)
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 from spark_core._kernels.evaluator import Program
 from spark_core.columnar import Batch, Shape
 from spark_core.errors import QueryExecutionException
 from spark_core.expressions.lowering import compile_value
+from spark_core.expressions.tree import STR, Call
 
 from .tables import Predicate
 
@@ -21,6 +23,21 @@ class Test:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Test, (self.predicate, self.shape)
+
+    @cached_property
+    def cost(self) -> int:
+        """About the nanoseconds that it takes for a row."""
+        calls, waiting = set(), [self.predicate.condition]
+        while waiting:
+            if (node := waiting.pop()) not in calls:
+                calls.add(node)
+                waiting += node.operands
+        costs = [
+            (1 if not any(own.shape is STR for own in call.operands) else 3) * (1 if call.function.is_cheap else 8)
+            for call in calls
+            if isinstance(call, Call)
+        ]
+        return sum(costs)
 
     def flags(self, batch: Batch) -> Batch:
         if self._program is None:

@@ -7,10 +7,12 @@ from typing import Any
 
 from spark_core._kernels.hashing import dealt_buckets, key_buckets
 from spark_core._kernels.sorting import rows_beyond, sort_order
+from spark_core._kernels.table import KeyTable
 from spark_core.columnar import Arena, Batch, Shape, concat
 from spark_core.columnar.streams import filled
 from spark_core.settings import Settings
 from spark_core.shuffle.dealing import first_dealt
+from spark_core.shuffle.keyed import BUCKETS, read_all
 from spark_core.shuffle.ranges import sorted_values
 from spark_core.storage import BlockWriter, Segment
 
@@ -19,16 +21,28 @@ from .steps import Step
 
 
 class SortPartition(Step):
+    """While keys are few, as those of a partitioned write are, each gets a bucket and only the keys are sorted."""
+
     is_row_wise = False
 
     def __init__(self, pairs: Shape) -> None:
-        self.output = pairs.children[1]
+        self._keys, self.output = pairs.children
 
     def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
-        writer = BlockWriter(scope)
+        table, by_key, rest = KeyTable(self._keys), BlockWriter(scope, BUCKETS), BlockWriter(scope)
+        is_few = True
         for batch in filled(batches, scope.batch_rows):
-            writer.write(batch)
-        yield from sorted_values([Segment(block) for block in writer.finish()], False, scope)
+            is_few = is_few and (len(table) > 0 or len(batch) >= scope.batch_rows // 8)
+            ids = table.ids(batch.field(0), True) if is_few else None
+            is_few = is_few and len(table) <= BUCKETS
+            (by_key if is_few else rest).write(batch, ids)
+        blocks = by_key.finish()
+        if is_few:
+            for bucket in sort_order(table.keys(), False).to_list():
+                segments = [Segment(block, bucket, bucket + 1) for block in blocks]
+                yield from (batch.field(1) for batch in read_all(segments, scope))
+        else:
+            yield from sorted_values([Segment(own, 0, own.buckets) for own in blocks + rest.finish()], False, scope)
 
 
 class Lowest(Step):

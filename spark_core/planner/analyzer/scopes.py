@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,7 +12,7 @@ from spark_core.errors.places import Place
 
 from .. import syntax as s
 from ..plans import Attributes, Plan
-from ..records import Record
+from ..records import Record, derived
 from ..terms import Attribute, Term
 from .context import Analysis, mistake
 
@@ -64,7 +63,7 @@ class Relation(Record):
             [StructField(c.name, c.attribute.type, c.attribute.nullable, dict(c.metadata or ())) for c in self.columns]
         )
 
-    @cached_property
+    @derived
     def by_name(self) -> dict[str, list[Output]]:
         found: dict[str, list[Output]] = {}
         for column in self.columns:
@@ -129,6 +128,8 @@ class Scope(Record):
     windows: dict[str, s.WindowSpec | str] | None = None
 
     def qualifies(self, qualifier: Sequence[str], column: Output) -> bool:
+        if not qualifier:
+            return True
         fold, own = self.analysis.fold, column.qualifier[len(column.qualifier) - len(qualifier) :]
         return len(own) == len(qualifier) and all(fold(a) == fold(b) for a, b in zip(own, qualifier, strict=True))
 
@@ -136,9 +137,9 @@ class Scope(Record):
         fold = self.analysis.fold
         for length in range(len(parts) - 1, -1, -1):
             name = fold(parts[length])
-            for columns in (relation.by_name.get(name.lower(), ()), relation.hidden):
+            for columns in filter(None, (relation.by_name.get(name.lower()), relation.hidden)):
                 matches = [c for c in columns if fold(c.name) == name and self.qualifies(parts[:length], c)]
-                if len({(column.identity, column.attribute) for column in matches}) > 1:
+                if len(matches) > 1 and len({(column.identity, column.attribute) for column in matches}) > 1:
                     options = ", ".join(quoted((*column.qualifier, column.name)) for column in matches)
                     raise mistake(place, f"{quoted(parts)} could be any of {options}.", "AMBIGUOUS_REFERENCE")
                 if matches:

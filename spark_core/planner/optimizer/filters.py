@@ -45,13 +45,13 @@ def _normalized(conditions: Iterable[Term]) -> list[Term]:
     return [FALSE] if any(type(part) is Literal for part in parts) else list(dict.fromkeys(parts))
 
 
-def _implied(condition: Term, attributes: p.Attributes) -> Term | None:
+def implied(condition: Term, attributes: p.Attributes) -> Term | None:
     """A weaker condition that reads only these attributes."""
     if condition.reads <= attributes:
         return None if condition.traits & (MAY_RAISE | SEPARATE) else condition
     if not (is_applied(condition, AND) or is_applied(condition, OR)):
         return None
-    parts = [_implied(child, attributes) for child in condition.children]
+    parts = [implied(child, attributes) for child in condition.children]
     known = [part for part in parts if part]
     if is_applied(condition, AND):
         return conjunction(known) if known else None
@@ -62,7 +62,7 @@ def _split(conditions: Sequence[Term], attributes: p.Attributes) -> tuple[list[T
     """Those that can be tested on these attributes, with what the others imply; and the others."""
     inside = [own for own in conditions if own.reads <= attributes and not own.traits & NONDETERMINISTIC]
     rest = [own for own in conditions if own not in inside]
-    weaker = [_implied(own, attributes) for own in rest if is_applied(own, OR) and not own.traits & NONDETERMINISTIC]
+    weaker = [implied(own, attributes) for own in rest if is_applied(own, OR) and not own.traits & NONDETERMINISTIC]
     return [*inside, *filter(None, weaker)], rest
 
 

@@ -18,6 +18,7 @@ from spark_core.sources.tables import Bounds, Predicate, Table
 from .. import plans as p
 from ..lineages import Rows
 from ..optimizer.estimates import Estimator, bounds_of
+from ..optimizer.filters import implied
 from ..terms import Attribute, Term
 from ..values import all_of, lower, present
 from .flow import Flow
@@ -25,6 +26,7 @@ from .key_filters import MOST_PASSED, KeyFilter
 from .stages import no_rows
 
 Scannable = p.Scan | p.FromLineage
+_FEW_ROWS = 100_000
 
 
 def applies_predicates(plan: p.Plan) -> bool:
@@ -113,6 +115,14 @@ def scan(
     for reads, own in by_columns.items():
         columns, values = values_of(sorted(reads, key=plan.columns.__getitem__))
         ranked.append((estimator.share(own), Predicate(columns, all_of([present(lower(one, values)) for one in own]))))
+        # What an OR says of one column alone can be tested on a dictionary, and spares the rest.
+        for one in own if len(reads) > 1 and estimator.rows(plan) > _FEW_ROWS else ():
+            for attribute in sorted(reads, key=plan.columns.__getitem__):
+                if (weaker := implied(one, frozenset((attribute,)))) and (
+                    share := estimator.share([weaker])
+                ) < MOST_PASSED:
+                    columns, values = values_of([attribute])
+                    ranked.append((share, Predicate(columns, present(lower(weaker, values)), is_optional=True)))
     useful = [(share, own) for own in filters if (share := share_passed(own, estimator)) <= MOST_PASSED]
     for share, found in useful if is_tested_inside else ():
         columns, values = values_of([found.attribute])

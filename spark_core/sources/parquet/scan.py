@@ -31,7 +31,7 @@ _WINDOW_BATCHES = 2
 _USELESS_SHARE = 0.8
 _RETRY_WINDOWS = 8
 # The cost of testing a row, in bytes of a page that take as long to read.
-_CODE_COST, _VALUE_COST, _COSTLY_VALUE_COST = 1, 4, 24
+_CODE_COST, _VALUE_COST = 1, 2
 
 
 class Input(NamedTuple):
@@ -204,7 +204,7 @@ class _Task:
             if trial.dictionary_flags is not None and entries >= 0:
                 return reader.keep(selection, trial.dictionary_flags), _CODE_COST
         flags = trial.test.flags(self.read(trial.columns, selection))
-        return selection.where(flags), _COSTLY_VALUE_COST if trial.test.predicate.condition.is_costly else _VALUE_COST
+        return selection.where(flags), _VALUE_COST + trial.test.cost
 
 
 def _even_pieces(start: int, end: int, most: int) -> list[tuple[int, int]]:
