@@ -27,11 +27,18 @@ class MapOutput(NamedTuple):
     block: Block
 
 
+def _without_index(block: Block) -> Block:
+    assert block.frames is not None
+    frames = Frames(block.frames.place, [])
+    frames.is_indexed = False
+    return block.with_frames(frames)
+
+
 class MapOutputs:
     """All of a stage's blocks. `carrier` brings the list to each executor once."""
 
     def __init__(self, outputs: list[MapOutput]) -> None:
-        self.carrier = Ready(*outputs)
+        self.carrier = Ready(*[own._replace(block=_without_index(own.block)) for own in outputs])
         self.nbytes = sum(output.block.nbytes for output in outputs)
 
     @cached_property

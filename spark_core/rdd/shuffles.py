@@ -11,7 +11,7 @@ from spark_core.execution.combining import Origin
 from spark_core.execution.exchanges import RangeExchange
 from spark_core.execution.inputs import Reduced, Sorted, Stored
 from spark_core.execution.pipeline import Source
-from spark_core.execution.wide import MOST_SENT_BUCKETS, Maker, MapOutputs, WidePartition
+from spark_core.execution.wide import MOST_SENT_BUCKETS, Maker, WidePartition
 from spark_core.settings import Settings
 from spark_core.shuffle.keyed import BUCKETS
 from spark_core.shuffle.ranges import choose_bounds
@@ -60,8 +60,8 @@ class Shuffled(Shuffle):
         if not planner.has(*self.stages):
             return Source()
         make: Maker = partial(Reduced, sides=len(self.stages), reducer=self.reducer) if self.reducer else Stored
-        if self.partitions > MOST_SENT_BUCKETS and any(stage.wide_outputs for stage in self.stages):
-            sides = [stage.wide_outputs or MapOutputs([]) for stage in self.stages]  # the others wrote nothing
+        if self.partitions > MOST_SENT_BUCKETS and any(stage.is_wide for stage in self.stages):
+            sides = [stage.map_outputs for stage in self.stages]
             return WidePartition(sides, partition, self.partitions, make)
         return make([segment for side in range(len(self.stages)) for segment in self.segments(side, partition)])
 
@@ -114,8 +114,9 @@ class RangeSorted(Shuffle):
             return Source()
         # The kept rows have served. They are computed again only if a spread block is lost.
         self.stages[0].forget_all()
-        if self.partitions > MOST_SENT_BUCKETS and (wide := self._spreading.wide_outputs):
-            return WidePartition([wide], partition, self.partitions, partial(Sorted, descending=self.descending))
+        if self.partitions > MOST_SENT_BUCKETS and self._spreading.is_wide:
+            sides = [self._spreading.map_outputs]
+            return WidePartition(sides, partition, self.partitions, partial(Sorted, descending=self.descending))
         segments = [segment for _, _, segment in self._spreading.segments(partition, self.partitions)]
         return Sorted(segments, self.descending)
 

@@ -151,11 +151,13 @@ class Stage(PipelineStage):
         return self._index.get(partition, [])
 
     @cached_property
-    def wide_outputs(self) -> MapOutputs | None:
-        """Its blocks, if their indexes were left on the nodes of a cluster."""
+    def is_wide(self) -> bool:
+        """Whether the index of one of its blocks was left on a node of a cluster."""
         blocks = (block for output in self.outputs.values() for blocks in output.blocks for block in blocks)
-        if not (first := next(blocks, None)) or not first.frames or first.frames.is_indexed:
-            return None
+        return any(block.frames and not block.frames.is_indexed for block in blocks)
+
+    @cached_property
+    def map_outputs(self) -> MapOutputs:
         return MapOutputs(
             [
                 MapOutput(task, bool(position), block)
@@ -172,7 +174,7 @@ class Stage(PipelineStage):
 
     def _forget_views(self) -> None:
         self._index = None
-        for name in ("wide_outputs", "whole_segments"):
+        for name in ("is_wide", "map_outputs", "whole_segments"):
             vars(self).pop(name, None)
 
     def forget(self, task: int) -> bool:

@@ -129,6 +129,7 @@ def test_the_driver_holds_no_index_of_a_wide_shuffle(sc):
 def test_wide_shuffles_of_every_kind(sc, spark):
     numbers = sc.range(60_000, numSlices=20)
     pairs = numbers.keyBy(lambda n: n)
+    assert pairs.union(sc.parallelize([(1, 1)], 1)).groupByKey(600).mapValues(len).values().sum() == 60_001
     assert numbers.sortBy(lambda n: -n, numPartitions=600).collect() == list(range(60_000))[::-1]
     assert sorted(numbers.repartition(600).map(lambda n: json.loads(str(n))).collect()) == list(range(60_000))
     assert pairs.leftOuterJoin(pairs.filter(lambda _: False), 600).count() == 60_000

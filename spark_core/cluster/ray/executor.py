@@ -238,7 +238,9 @@ class NodeExecutor:
         if is_wide:
             indexes.append_index(path, frames.frames, block.buckets)
         holder = self._service, bool(frames.frames[0].is_compressed)
-        return messages.sent_block(block, None if is_wide else frames, holder, path)
+        # Few frames are sent all the same, or each of thousands of reducers would look for them in vain.
+        is_left = is_wide and len(frames.frames) > MOST_SENT_BUCKETS // 2
+        return messages.sent_block(block, None if is_left else frames, holder, path)
 
 
 def _unpack(archive: str, target: str) -> None:
