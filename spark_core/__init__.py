@@ -31,8 +31,9 @@ _HOMES = {
     "TaskContext": "taskcontext",
     "inheritable_thread_target": "util",
     "install_as_pyspark": "aliasing",
+    "keyword_only": "util",
 }
-_MODULES = {*_HOMES.values(), "errors", "rddsampler", "resultiterable", "statcounter", "testing"}
+_MODULES = {*_HOMES.values(), "errors", "ml", "mllib", "rddsampler", "resultiterable", "statcounter", "testing"}
 __all__ = [*_HOMES, "__version__"]  # noqa: PLE0604
 
 if TYPE_CHECKING:

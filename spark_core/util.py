@@ -1,4 +1,4 @@
-"""Threads that start jobs under their parent's job group, tags and other local properties."""
+"""Threads that start jobs under their parent's job group, tags and other local properties; `keyword_only`."""
 
 import functools
 import threading
@@ -7,7 +7,7 @@ from typing import Any
 
 from spark_core.context import SparkContext
 
-__all__ = ["InheritableThread", "inheritable_thread_target"]
+__all__ = ["InheritableThread", "inheritable_thread_target", "keyword_only"]
 
 
 def inheritable_thread_target(f: Any = None) -> Callable[..., Any]:
@@ -27,6 +27,19 @@ def inheritable_thread_target(f: Any = None) -> Callable[..., Any]:
         return f(*arguments, **options)
 
     return with_properties
+
+
+def keyword_only(func: Callable[..., Any]) -> Callable[..., Any]:
+    """For a method of a stage: refuses positional arguments, and leaves the keywords in `self._input_kwargs`."""
+
+    @functools.wraps(func)
+    def with_keywords(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        if arguments:
+            raise TypeError(f"{func.__name__} takes keyword arguments only.")
+        self._input_kwargs = keywords
+        return func(self, **keywords)
+
+    return with_keywords
 
 
 class InheritableThread(threading.Thread):

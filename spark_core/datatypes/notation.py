@@ -139,6 +139,8 @@ def user_type_to_json(kind: UserDefinedType) -> dict[str, Any]:
 def user_type_from_json(value: dict[str, Any]) -> Any:
     """Schemas come from files too, so this runs nothing that one names: a class that is not loaded is its `sqlType`."""
     module, _, name = (value.get("pyClass") or "").rpartition(".")
+    if module in ("pyspark.ml.linalg", "pyspark.mllib.linalg"):
+        __import__(module := module.replace("pyspark", "spark_core"))
     found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
     if isinstance(found, type) and issubclass(found, UserDefinedType):
         return found()

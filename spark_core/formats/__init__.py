@@ -25,6 +25,7 @@ MODULES = {
     "avro": "avro",
     "xml": "xml",
     "jdbc": "jdbc",
+    "libsvm": "libsvm",
 }
 
 

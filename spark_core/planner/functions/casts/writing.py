@@ -64,6 +64,8 @@ class Writer:
         return written(value, TIMESTAMP_CODE, zone_of(kind, self.mode.zone))
 
     def _nested(self, value: Expression, kind: DataType) -> Expression:
+        if hasattr(kind, "stored_text"):  # vectors and matrices
+            return by_row(kind.stored_text, STR, value)
         if isinstance(kind, t.UserDefinedType):
             return self.write(value, kind.sqlType())
         if isinstance(kind, t.StructType):

@@ -1,0 +1,1 @@
+"""The mathematics, over `engine.passes`. Nothing here knows of params or of how models are saved."""
