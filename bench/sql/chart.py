@@ -27,7 +27,7 @@ def across(speedup):
 def shapes(suites):
     bottom = ROW * (len(suites) + 1)
     yield '<rect width="100%" height="100%" fill="white"/>'
-    yield '<text x="8" y="18">The faster peer\'s time over ours: a dot for each query, a bar for the geometric mean</text>'
+    yield '<text x="8" y="18">The faster peer\'s time over ours: each query, and the geometric mean</text>'
     for speedup in (0.25, 0.5, 1, 2, 4):
         yield f'<path d="M{across(speedup)} {ROW}V{bottom}" stroke="{"#333" if speedup == 1 else "#ddd"}"/>'
         yield f'<text x="{across(speedup)}" y="{bottom + 18}" text-anchor="middle">{speedup:g}x</text>'

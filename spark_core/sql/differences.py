@@ -43,7 +43,7 @@ FUNCTIONS = {
     ),
     "`percentile_approx`, `histogram_numeric`, `vector_sum`, `vector_avg`": (
         "The answer that Spark gives when the rows are in one partition, whatever the partitions are. A "
-        "percentile is within the stated accuracy"
+        "percentile is within the stated accuracy, and past a million values is another than Spark's"
     ),
     "A double as text": "The shortest digits that read back. Java 17 prints one more for a few, as for 2<sup>-31</sup>",
     "Bytes that are not UTF-8, cast to a string": "Each bad sequence becomes U+FFFD, and a cast back keeps that",

@@ -1,5 +1,6 @@
 """Fuzzes parsers with atheris: `search.py SECONDS [PARSER...]`. An input that fails is saved as `crash-*`."""
 
+import inspect
 import subprocess
 import sys
 import tempfile
@@ -8,16 +9,26 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 
+def python_parsers():
+    """Only these are instrumented, since functions that tasks are sent must stay as they are."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("spark_core.lexer", "spark_core.planner.parser", "spark_core.expressions.patterns")):
+            things = [own for own in vars(module).values() if getattr(own, "__module__", None) == name]
+            things += [member for own in things if isinstance(own, type) for member in vars(own).values()]
+            yield from filter(inspect.isfunction, things)
+
+
 def search(seconds, name):
     import atheris
-
-    with atheris.instrument_imports(include=["spark_core.lexer", "spark_core.expressions.patterns"]):
-        from parsers import PARSERS
+    from parsers import PARSERS
 
     tolerant, strict, samples = PARSERS[name]
+    for sample in samples:
+        strict(sample)
+    for function in python_parsers():
+        atheris.instrument_func(function)
     with tempfile.TemporaryDirectory() as corpus:
         for number, sample in enumerate(samples):
-            strict(sample)
             Path(corpus, str(number)).write_bytes(sample)
         limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=4096", "-max_len=4096", "-verbosity=0"]
         atheris.Setup([sys.argv[0], corpus, "-print_final_stats=1", *limits], tolerant)
