@@ -222,7 +222,7 @@ def test_user_defined_types():
     rows = [(Complex(1, 2),), (None,)]
     schema = StructType.fromJson(infer_schema(rows, ["z"]).jsonValue())
     assert to_rows(from_rows(rows, schema), schema) == rows
-    assert to_pandas([from_rows(rows, schema)], schema, "UTC").z.tolist() == [1 + 2j, None]
+    assert to_pandas(to_arrow_table([from_rows(rows, schema)], schema), schema, "UTC").z.tolist() == [1 + 2j, None]
 
 
 def test_literals():
@@ -259,11 +259,11 @@ def test_to_pandas():
     schema = parse("i int, n int, b boolean, t timestamp, m map<string,int>, s struct<t:timestamp>, i date")
     instant, local = datetime(2020, 1, 1, tzinfo=UTC), pd.Timestamp("2020-01-01 09:00")
     rows = [(1, 1, True, instant, {"a": 1}, (instant,), date(2020, 1, 1)), (2, *[None] * 6)]
-    frame = to_pandas([from_rows(rows, schema)], schema, "Asia/Tokyo")
+    frame = to_pandas(to_arrow_table([from_rows(rows, schema)], schema), schema, "Asia/Tokyo")
     assert list(map(str, frame.dtypes)) == ["int32", "float64", "object", "datetime64[us]", *["object"] * 3]
     assert frame.iloc[0].tolist() == [1, 1.0, True, local, {"a": 1}, {"t": local}, date(2020, 1, 1)]
     frame.iloc[0, 0] = 5
-    assert to_pandas([], schema, "UTC").dtypes.iloc[1] == "int32"
+    assert to_pandas(to_arrow_table([], schema), schema, "UTC").dtypes.iloc[1] == "int32"
     assert to_arrow_table([], schema, "Asia/Tokyo").schema.field("t").type == pa.timestamp("us", "UTC")
 
 
