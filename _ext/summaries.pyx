@@ -36,7 +36,8 @@ cdef int64_t take_in(
             out[at + i], at = old[at], at + 1
         is_extreme = at + i == 0 or (at == size and i == count - 1)
         out[at + i] = Sample(keys[order[i]], 1, 0 if is_extreme else <int64_t>floor(2 * error * (seen + i + 1)))
-    memmove(out + at + count, old + at, (size - at) * sizeof(Sample))
+    if at < size:
+        memmove(out + at + count, old + at, (size - at) * sizeof(Sample))
     return size + count
 
 
