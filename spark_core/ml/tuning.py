@@ -70,7 +70,8 @@ class _Tuning(Saved):
         folder.save_stage(p.need("estimator"), "estimator")
         folder.save_stage(p.need("evaluator"), "evaluator")
         maps = [[entry(*pair, at) for pair in own.items()] for at, own in enumerate(p.need("estimatorParamMaps"))]
-        return {"paramMap": {"estimatorParamMaps": maps}}
+        plain = {name: own for name, own in p.items() if name in self._declared and name not in self._nested}
+        return {"paramMap": plain | {"estimatorParamMaps": maps}}  # PySpark reads none of them from the defaults
 
     def _load_data(self, folder: Folder, metadata: dict[str, Any]) -> None:
         self._set(estimator=folder.load_stage("estimator"), evaluator=folder.load_stage("evaluator"))

@@ -39,6 +39,8 @@ def load_ours(folder):
         ours = json.loads(path.read_text())
         try:
             rows = cases.added_columns(getattr(ml, ours["class"]).load(str(path.with_suffix(""))), frame)["rows"]
+            if "FPGrowth" in ours["class"]:  # its items come in no set order
+                rows, ours["rows"] = ([sorted(row[1]) for row in own] for own in (rows, ours["rows"]))
             if not cases.is_close(rows, ours["rows"], 1e-2 if "LDA" in ours["class"] else 1e-5):
                 print("differs:", ours["text"])
         except Exception as error:

@@ -1,0 +1,1 @@
+"""Machine learning beside PySpark and scikit-learn."""
