@@ -167,7 +167,7 @@ def test_pyspark_modules_are_ours(submit):
     assert output(submit(program, "app.py")) == ("spark_core.statcounter",) * 2
 
 
-@pytest.mark.parametrize("name", ["pyspark.pandas", "py4j.java_gateway", "graphframes"])
+@pytest.mark.parametrize("name", ["pyspark.pandas", "py4j.java_gateway", "graphframes.pg"])
 def test_a_module_that_we_lack_says_so(submit, name):
     last_line = submit(f"import {name}", "app.py").stderr.splitlines()[-1]
     assert last_line.startswith("ModuleNotFoundError: spark-core")
