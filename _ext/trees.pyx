@@ -9,6 +9,15 @@ from .cloning cimport cloned_void
 from .memory cimport Arena
 from .ndarrays cimport cells
 
+
+cdef extern from * nogil:
+    """
+    typedef double Four __attribute__((vector_size(32), aligned(8)));
+    #define add_four(cell, row) (*(Four*)(cell) += *(const Four*)(row))
+    """
+    void add_four(double* cell, const double* row)
+
+
 ctypedef fused Bin:
     uint8_t
     uint16_t
@@ -67,11 +76,10 @@ ctypedef struct Tally:
 
 
 cdef cloned_void tally(const Bin* bins, Tally t) noexcept nogil:
-    cdef int64_t k, i, j, s, slot, label, stride = t.bins * t.stats
+    cdef int64_t k, i, j, slot, label, stride = t.bins * t.stats
     cdef const Bin* own
     cdef const int32_t* features
     cdef double* sums
-    cdef double* cell
     cdef double[4] row
     cdef double copies, weight
     for k in range(t.count):
@@ -82,10 +90,12 @@ cdef cloned_void tally(const Bin* bins, Tally t) noexcept nogil:
         if t.is_regression:
             row[0], row[1], row[3] = weight, weight * t.labels[t.rows[i]], copies
             row[2] = row[1] * t.labels[t.rows[i]]
-            for j in range(t.chosen):
-                cell = sums + j * stride + 4 * own[features[j]]
-                for s in range(4):
-                    cell[s] += row[s]
+            if t.chosen == t.width:
+                for j in range(t.chosen):
+                    add_four(sums + j * stride + 4 * own[j], row)
+            else:
+                for j in range(t.chosen):
+                    add_four(sums + j * stride + 4 * own[features[j]], row)
         else:
             label = <int64_t>t.labels[t.rows[i]]
             for j in range(t.chosen):

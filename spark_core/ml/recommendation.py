@@ -123,13 +123,8 @@ class ALS(
         rounds = 1 + 4 * _BYTES_TO_GROUP_A_RATING * df.count() // df.sparkSession.sparkContext._settings.memory
         by_user = _grouped(df, [user, item, rating], users, items, slots * rounds)
         by_item = _grouped(df, [item, user, rating], items, users, slots * rounds)
-        starts = [
-            generator(p.seed, side).standard_normal((len(own.ids), p.rank), np.float32)
-            for side, own in enumerate((users, items))
-        ]
-        user_rows, item_rows = (
-            (abs(own) if p.nonnegative else own) / np.linalg.norm(own, axis=1, keepdims=True) for own in starts
-        )
+        draws = generator(p.seed).standard_normal((len(users.ids) + len(items.ids), p.rank), np.float32) * p.rank**-0.5
+        user_rows, item_rows = np.split(abs(draws) if p.nonnegative else draws, [len(users.ids)])
         for _ in range(p.maxIter):
             item_rows = _solve(by_item, len(items.ids), user_rows, p)
             user_rows = _solve(by_user, len(users.ids), item_rows, p)

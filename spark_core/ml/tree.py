@@ -20,7 +20,7 @@ from .attributes import attributes_of, category_count, group
 from .engine import columns
 from .engine.arrays import Array, ratio, wrong_size
 from .engine.columns import Input
-from .engine.passes import Dataset
+from .engine.passes import CHUNK_BYTES, MOST_CHUNK_ROWS, Chunks, Dataset
 from .linalg import DenseVector, SparseVector
 from .param.declaring import Values
 from .predictors import Added, VectorModel, class_labels, class_weights, labelled
@@ -38,11 +38,24 @@ _TREES_AT_ONCE = 32
 
 
 def _binned(data: Dataset, bins: Bins, p: Values) -> Dataset:
-    def convert(key: Any, matrix: Array, labels: Array, weights: Array) -> tuple[Any, ...]:
-        labels = 2 * labels - 1 if p.lossType == "logistic" else labels
-        return key, bins.of(matrix), labels, weights if p.weightCol else None
+    """Bins are an eighth the size of features, so several chunks become one."""
+    most_rows = min(MOST_CHUNK_ROWS, CHUNK_BYTES // len(bins.features))
 
-    return data.stored(lambda chunks, _: (convert(*own) for own in chunks))
+    def joined(parts: list[Any]) -> tuple[Any, ...]:
+        keys, *arrays = zip(*parts, strict=True)
+        binned, labels, weights = map(np.concatenate, arrays)
+        return keys[0], binned, 2 * labels - 1 if p.lossType == "logistic" else labels, weights if p.weightCol else None
+
+    def convert(chunks: Chunks, _: int) -> Chunks:
+        parts: list[Any] = []
+        for key, matrix, labels, weights in chunks:
+            if parts and len(labels) + sum(len(own[2]) for own in parts) > most_rows:
+                yield joined(parts)
+                parts = []
+            parts.append((key, bins.of(matrix), labels, weights))
+        yield from [joined(parts)] if parts else ()
+
+    return data.stored(convert)
 
 
 def _prepared(df: DataFrame, p: Values, labels: Input | None, has_classes: bool) -> tuple[Dataset, Rules]:

@@ -9,15 +9,18 @@ from pathlib import Path
 import ml_cases as cases
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from spark_core import keyword_only
 from spark_core.errors import IllegalArgumentException, OutputExists, PySparkException
+from spark_core.ml.engine.columns import Input, compute
 from spark_core.ml.param import Param, Params, TypeConverters
 from spark_core.ml.param.shared import HasInputCol, HasOutputCol
 from spark_core.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from spark_core.mllib import classification, clustering, evaluation, recommendation, regression, stat, tree, util
 from spark_core.mllib.linalg.distributed import RowMatrix
 from spark_core.sql import functions as F
+from spark_core.sql.types import LongType
 
 ml = cases.library("spark_core")
 dense, NAN = ml.Vectors.dense, float("nan")
@@ -155,6 +158,15 @@ def test_the_rdd_api(spark, sc, tmp_path):
     assert recommendation.ALS.train(ratings, 1, 20).predict(3, 2) == pytest.approx(6, abs=0.1)
     converted = util.MLUtils.convertVectorColumnsToML(points.toDF())
     assert type(converted.first().features) is ml.DenseVector
+
+
+def test_blas_has_one_thread_in_tasks_and_its_own_number_afterwards(spark):
+    def threads():
+        return min(own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas")
+
+    with threadpool_limits(2, "blas"):
+        counted = compute(lambda _: np.array([threads()]), LongType(), Input(F.col("id")))
+        assert (spark.range(1).select(counted).first()[0], threads()) == (1, 2)
 
 
 def test_the_example():

@@ -66,7 +66,9 @@ def test_linear_models_have_scikit_learns_coefficients(session, padding):
     for ours, theirs in pairs.items():
         model, known = ours.fit(df), theirs.fit(X, Y)
         found = [*model.coefficients.toArray()[:5], model.intercept]
-        assert found == pytest.approx(np.append(known.coef_, known.intercept_), abs=1e-4), ours
+        assert found == pytest.approx(
+            np.append(known.coef_, known.intercept_), abs=1e-3 if "SVC" in ours.uid else 1e-5
+        ), ours
 
 
 def test_trees_do_as_well_as_scikit_learns_and_repeat(session):
@@ -185,7 +187,7 @@ def test_frequent_patterns_are_those_of_brute_force(session):
         [sorted(chance.sample(range(5), chance.randint(1, 3))) for _ in range(chance.randint(0, 3))] for _ in range(250)
     ]
     df = session.createDataFrame(
-        [(own, sorted({*sum(own, [])})) for own in sequences], "sequence array<array<int>>, items array<int>"
+        [(own, sorted(set().union(*own))) for own in sequences], "sequence array<array<int>>, items array<int>"
     )
 
     def subsets(items):

@@ -206,7 +206,8 @@ def grow(data: Dataset, rules: Rules, trees: range, targets: Callable[..., Array
         slots[nodes] = np.arange(len(nodes))
 
         def of_task(chunks: Chunks) -> Array:
-            sums = np.zeros((len(nodes), *shape))
+            room = np.zeros(len(nodes) * math.prod(shape) + 8)  # so that no cell lies across two cache lines
+            sums = room[-room.ctypes.data % 64 // 8 :][: len(room) - 8].reshape(-1, *shape)
             for key, bins, labels, weights in chunks:
                 rows, copies, at, reached = places.get(key) or (*_drawn_rows(rules, len(bins), trees, key), 0)
                 forest.descend(bins, rows, at, level - reached)

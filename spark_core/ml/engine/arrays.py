@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from contextlib import ContextDecorator
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -40,20 +40,32 @@ class _OneBlasThread(ContextDecorator):
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
-        self._controller: Any = None
+        self._before: list[int] = []
+
+    @cached_property
+    def _libraries(self) -> list[Any]:
+        return extra("threadpoolctl").ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def _set(self, counts: Sequence[int]) -> None:
+        for library, count in zip(self._libraries, counts, strict=True):
+            # Newer releases obey only the first thread that sets a limit, and here any thread may be the one.
+            release = getattr(library, "clear_controlling_thread", lambda **_: None)
+            release(force=True)
+            library.set_num_threads(count)
+            release(force=True)
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._controller = self._controller or extra("threadpoolctl").ThreadpoolController()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                self._before = [own.num_threads for own in self._libraries]
+                self._set([1] * len(self._before))
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                self._set(self._before)
 
 
 one_blas_thread = _OneBlasThread()

@@ -32,7 +32,7 @@ from .columns import Input
 Chunk = tuple[Any, ...]
 Chunks = Iterator[Chunk]
 # A chunk stays in the cache between the calls that read it, and is large enough to hide their cost.
-_CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 4 << 20
 MOST_CHUNK_ROWS = 1 << 15
 _ALIGNMENT = 64
 
@@ -66,7 +66,7 @@ def _thawed(batches: Iterable[Batch]) -> Chunks:
 
 def _decoded(batches: Iterable[Batch], reads: Sequence[Callable[[Batch], Any]], most_rows: int) -> Chunks:
     for batch in filled(filter(len, batches), most_rows):
-        pieces = max(-(-batch.nbytes // _CHUNK_BYTES), -(-len(batch) // most_rows))
+        pieces = max(-(-batch.nbytes // CHUNK_BYTES), -(-len(batch) // most_rows))
         for piece in slices_of(batch, -(-len(batch) // pieces)):
             yield tuple([read(piece.field(at)) for at, read in enumerate(reads)])
 
