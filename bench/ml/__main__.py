@@ -15,7 +15,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("jobs", nargs="*", default=list(inputs.JOBS), help=", ".join(inputs.JOBS))
 parser.add_argument("--engines", nargs="+", default=ENGINES, choices=ENGINES)
 parser.add_argument("--scale", type=float, default=1)
-parser.add_argument("--runs", type=int, default=2, help="the best counts")
+parser.add_argument("--runs", type=int, default=3, help="the best counts; PySpark runs once")
 parser.add_argument("--pyspark-python", default=sys.executable)
 options = parser.parse_args()
 
@@ -24,7 +24,8 @@ with tempfile.TemporaryDirectory() as folder:
     results = {}
     for engine in options.engines:
         python = options.pyspark_python if engine == "pyspark" else sys.executable
-        command = [python, "-m", "bench.ml.one_engine", engine, folder, str(options.runs), *options.jobs]
+        runs = 1 if engine == "pyspark" else options.runs
+        command = [python, "-m", "bench.ml.one_engine", engine, folder, str(runs), *options.jobs]
         env = os.environ | {"PYSPARK_PYTHON": python, "SPARK_LOCAL_IP": "127.0.0.1"}
         results[engine] = json.loads(subprocess.check_output(command, env=env).splitlines()[-1])
 

@@ -81,7 +81,7 @@ class FPGrowth(OwnEstimator, params="minSupport=0.3 minConfidence=0.8 itemsCol p
             raise SparkRuntimeException(f"A basket of the column {p.itemsCol} has an item twice: {repeated[0][0]}.")
         least = max(1, ceil(p.minSupport * (rows := baskets.count())))
         items, counts, words = _frequent_items(baskets, F.col("items"), least)
-        found = {(at,): count for at, count in enumerate(counts)}
+        found: dict[tuple[int, ...], int] = {(at,): count for at, count in enumerate(counts)}
         if items:
             texts = Input(F.col("items").cast("array<string>"), lambda lists: _members(words, len(items), lists))
             found |= _frequent_sets(Dataset.of(baskets, texts).stored(), least)
@@ -196,7 +196,7 @@ class PrefixSpan(Saved, params="minSupport=0.1 maxPatternLength=10 maxLocalProjD
         for _ in range(p.maxPatternLength - 1):
             if not (patterns := list(level)):
                 break
-            totals, level = data.total(lambda chunk, own=patterns: _extensions(*chunk, own)), {}
+            totals, level = data.total(lambda chunk, own=patterns: _extensions(chunk[0], chunk[1], own)), {}
             for at, joins_last, item in np.argwhere(totals >= least).tolist():
                 *earlier, last = patterns[at]
                 if not joins_last or item > last[-1]:

@@ -46,8 +46,8 @@ def from_json(value: Any, name: str) -> Any:
         return (
             DenseVector(value["values"])
             if value["type"]
-            else SparseVector(*map(parts.get, ("size", "indices", "values")))
-        )  # type: ignore[arg-type]
+            else SparseVector(value["size"], value["indices"], value["values"])
+        )
     return float(value) if name in TABLE and TABLE[name][0].endswith("Float") and value is not None else value
 
 

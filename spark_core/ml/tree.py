@@ -201,8 +201,8 @@ class EnsembleModel(TreesModel):
         texts = [
             json.dumps(metadata_of(own, own._jvm_name(), {"impurity": self._values.impurity}, {})) for own in self.trees
         ]
-        rows = list(zip(range(len(texts)), texts, self.treeWeights, strict=True))
-        folder.write(rows, "_1 int; _2 string; _3 double", "treesMetadata")
+        members = zip(range(len(texts)), texts, self.treeWeights, strict=True)
+        folder.write(members, "_1 int; _2 string; _3 double", "treesMetadata")
         return self._sizes() | {"numTrees": len(texts)}
 
     def _load_data(self, folder: Folder, metadata: dict[str, Any]) -> None:

@@ -69,7 +69,7 @@ class _Tuning(Saved):
         p = self._values
         folder.save_stage(p.need("estimator"), "estimator")
         folder.save_stage(p.need("evaluator"), "evaluator")
-        maps = [[entry(*pair, at) for pair in own.items()] for at, own in enumerate(p.need("estimatorParamMaps"))]
+        maps = [[entry(key, own[key], at) for key in own] for at, own in enumerate(p.need("estimatorParamMaps"))]
         plain = {name: own for name, own in p.items() if name in self._declared and name not in self._nested}
         return {"paramMap": plain | {"estimatorParamMaps": maps}}  # PySpark reads none of them from the defaults
 

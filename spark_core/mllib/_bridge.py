@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,8 +36,8 @@ def stacked(vectors: list[Any]) -> Any:
     vectors = list(map(as_vector, vectors))
     if not all(isinstance(own, SparseVector) and own.size == len(vectors[0]) for own in vectors):
         return np.array([own.toArray() for own in vectors])
-    parts = (np.concatenate([getattr(own, name) for own in vectors]) for name in ("values", "indices"))
-    return arrays.csr(*parts, arrays.starts_of([len(own.values) for own in vectors]), len(vectors[0]))  # type: ignore[call-arg]
+    values, indices = (np.concatenate([getattr(own, name) for own in vectors]) for name in ("values", "indices"))
+    return arrays.csr(values, indices, arrays.starts_of([len(own.values) for own in vectors]), len(vectors[0]))
 
 
 def each(given: Any, function: Callable[[Any], Any], size: int) -> Any:
@@ -55,7 +55,7 @@ def each(given: Any, function: Callable[[Any], Any], size: int) -> Any:
 class Wrapper:
     """Holds a model of `spark_core.ml`, and is saved as that is."""
 
-    _kinds: ClassVar[tuple[type, ...]]
+    _kinds: Any
 
     def __init__(self, model: Any) -> None:
         self._model = model

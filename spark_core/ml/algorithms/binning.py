@@ -42,7 +42,7 @@ class Bins(NamedTuple):
     features: Array
     arities: Array  # 0 where a feature is continuous
     edges: Array
-    count: int
+    most: int  # that a feature has
 
     @classmethod
     def find(cls, data: Dataset, name: str, arities: Array, rows: int, most: int, seed: int) -> Bins:
@@ -58,13 +58,15 @@ class Bins(NamedTuple):
             chosen = np.flatnonzero((generator(seed, *key).random(len(weights)) < share) & (weights > 0))
             return [(matrix[chosen], weights[chosen])]
 
-        matrices, weights = zip(*data.total(sample), strict=True)
-        weights, edges = np.concatenate(weights), {}
+        matrices, parts = zip(*data.total(sample), strict=True)
+        weights, edges = np.concatenate(parts), dict[int, Array]()
         if all(map(arrays.is_dense, matrices)):
             cells = {at: (own, weights) for at, own in enumerate(np.concatenate(matrices).T)}
         else:
             table = arrays.extra("scipy.sparse").vstack(list(map(arrays.sparse, matrices))).tocsc()
-            spans = {at: slice(*table.indptr[at : at + 2]) for at in np.flatnonzero(np.diff(table.indptr) | arities)}
+            spans = {
+                int(at): slice(*table.indptr[at : at + 2]) for at in np.flatnonzero(np.diff(table.indptr) | arities)
+            }
             cells = {at: (table.data[own], weights[table.indices[own]]) for at, own in spans.items()}
         for at, own in cells.items():
             found = np.arange(arities[at] - 1) + 0.5 if arities[at] else _thresholds(*own, weights.sum(), limit - 1)
@@ -79,7 +81,7 @@ class Bins(NamedTuple):
     def of(self, matrix: Array) -> Array:
         matrix = matrix if len(self.features) == self.size else matrix[:, self.features]
         found, step = (
-            np.empty(matrix.shape, np.uint8 if self.count <= 256 else np.uint16),
+            np.empty(matrix.shape, np.uint8 if self.most <= 256 else np.uint16),
             _CELLS_AT_ONCE // matrix.shape[1] + 1,
         )
         for start in range(0, len(found), step):

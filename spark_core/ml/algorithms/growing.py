@@ -82,7 +82,7 @@ class Splits(NamedTuple):
 
 def _best_splits(rules: Rules, sums: Array, features: Array) -> Splits:
     """`sums` is by node, feature, bin and statistic."""
-    sums, nodes, count = np.moveaxis(sums, 3, 0).copy(), np.arange(len(sums)), rules.bins.count
+    sums, nodes, count = np.moveaxis(sums, 3, 0).copy(), np.arange(len(sums)), rules.bins.most
     totals, arities = sums[:, :, :1].sum(axis=3, keepdims=True), rules.bins.arities[features]
     lefts, order = np.cumsum(sums, axis=3), np.broadcast_to(np.arange(count), sums.shape[1:]).copy()
     if arities.any():  # categories are put in the order of their labels, and then split like numbers
@@ -117,14 +117,14 @@ class Forest:
     def __init__(self, rules: Rules, trees: int) -> None:
         self.rules = rules
         self.lefts, self.features = np.zeros((2, 0), np.int32)
-        self.goes_right, self.gains = np.zeros((0, rules.bins.count), bool), np.zeros(0)
+        self.goes_right, self.gains = np.zeros((0, rules.bins.most), bool), np.zeros(0)
         self.stats = np.zeros((0, rules.stats))
         self.add(np.zeros((trees, rules.stats)))
 
     def add(self, stats: Array) -> Array:
         ids = np.arange(len(self.lefts), len(self.lefts) + len(stats), dtype=np.int32)
         self.lefts, self.features = np.append(self.lefts, ids), np.append(self.features, 0 * ids)
-        self.goes_right = np.concatenate([self.goes_right, np.zeros((len(ids), self.rules.bins.count), bool)])
+        self.goes_right = np.concatenate([self.goes_right, np.zeros((len(ids), self.rules.bins.most), bool)])
         self.gains, self.stats = np.append(self.gains, np.full(len(ids), -1.0)), np.concatenate([self.stats, stats])
         return ids
 
@@ -198,7 +198,7 @@ def _drawn_rows(rules: Rules, rows: int, trees: range, key: Any) -> list[Any]:
 def grow(data: Dataset, rules: Rules, trees: range, targets: Callable[..., Array] | None = None) -> Forest:
     """Chunks have a key, bins, labels and weights. `targets` makes other labels from the first three."""
     forest, places, draws = Forest(rules, len(trees)), Memo(data.memory // 4), generator(rules.seed, trees[0])
-    size, shape = len(rules.bins.features), (rules.tried, rules.bins.count, rules.stats)
+    size, shape = len(rules.bins.features), (rules.tried, rules.bins.most, rules.stats)
     most_nodes = max(1, rules.memory // (8 * math.prod(shape)))
 
     def histograms(nodes: Array, features: Array, level: int) -> Array:

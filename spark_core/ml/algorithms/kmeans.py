@@ -57,7 +57,7 @@ def cluster_sums(points: Array, weights: Array, groups: Array, count: int) -> tu
 def _local(points: Array, weights: Array, count: int, draws: np.random.Generator) -> Array:
     """Greedy k-means++ and Lloyd's rounds, on the few weighted candidates."""
     norms = arrays.squared_norms(points)
-    chosen, costs = [], np.full(len(points), np.inf)
+    chosen, costs = list[int](), np.full(len(points), np.inf)
     for _ in range(count):
         odds = weights * (costs if chosen else 1) + 1e-300
         tried = draws.choice(len(points), 2 + int(np.log(count)), p=odds / odds.sum())

@@ -147,7 +147,7 @@ class Scatter(NamedTuple):
         products[-1] = products[:, -1] = np.append((weights * labels) @ matrix, weights @ labels**2)
         return cls(total, first + mean, products - total * np.outer(mean, mean), name)
 
-    def __add__(self, other: Any) -> Scatter:  # type: ignore[override]
+    def __add__(self, other: Any) -> Scatter:
         if len(self.mean) != len(other.mean):
             raise wrong_size(self.name, len(other.mean) - 1, len(self.mean) - 1)
         step, share = other.mean - self.mean, ratio(other.weight, self.weight + other.weight)

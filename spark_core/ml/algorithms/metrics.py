@@ -126,7 +126,9 @@ class Errors:
         self.rows, self.weight, self.mse = found.rows, float(found.weight), variances[1] + self.mae**2
         self.rmse, self.var = sqrt(self.mse), variances[2] + (predicted - mean) ** 2
         with np.errstate(all="ignore"):
-            self.r2 = float(1 - np.divide(self.mse, variances[0] + mean**2 * through_origin))
+            # With weights, Spark's total is not quite the sum of squares.
+            spread = variances[0] + mean**2 if through_origin else found.variance[0] * (1 - 1 / found.weight)
+            self.r2 = float(1 - np.divide(self.mse, spread))
 
 
 def _as_lists(df: DataFrame, prediction: str, label: str) -> DataFrame:

@@ -33,9 +33,9 @@ class Moments(NamedTuple):
             spread = np.bincount(matrix.indices, each * np.square(matrix.data - mean[matrix.indices]), size)
             spread = spread + (total - np.bincount(matrix.indices, each, size)) * mean**2
             spread[spread < 1e-14 * total * mean**2] = 0
-        return cls(int(np.count_nonzero(weights)), total, weights @ weights, mean, np.maximum(spread, 0), name)
+        return cls(int(np.count_nonzero(weights)), total, float(weights @ weights), mean, np.maximum(spread, 0), name)
 
-    def __add__(self, other: Any) -> Moments:  # type: ignore[override]
+    def __add__(self, other: Any) -> Moments:
         if self.mean.shape != other.mean.shape:
             raise wrong_size(self.name, len(other.mean), len(self.mean))
         step, share = other.mean - self.mean, ratio(other.weight, self.weight + other.weight)
@@ -72,7 +72,7 @@ class Ranges(NamedTuple):
         np.fmax.at(high, matrix.indices, matrix.data)
         return cls(low, high)
 
-    def __add__(self, other: Any) -> Ranges:  # type: ignore[override]
+    def __add__(self, other: Any) -> Ranges:
         return Ranges(np.fmin(self.low, other.low), np.fmax(self.high, other.high))
 
 
@@ -81,7 +81,7 @@ class Counts(NamedTuple):
 
     rows: Array
 
-    def __add__(self, other: Any) -> Counts:  # type: ignore[override]
+    def __add__(self, other: Any) -> Counts:
         short, long = sorted((self.rows, other.rows), key=len)
         return Counts(np.concatenate([long[: len(short)] + short, long[len(short) :]]))
 

@@ -66,9 +66,11 @@ class Tree:
 
     def leaves(self, matrix: Array, used: Array) -> Array:
         """The id of each row's leaf. The matrix has only the `used` features, in order."""
-        ids, lefts, features, *rest = self._arrays
+        ids, lefts, features, thresholds, starts, sets = self._arrays
         found = np.zeros(len(matrix), np.int32)
-        find_leaves(matrix, lefts, np.searchsorted(used, features).astype(np.int32), *rest, self.depth, found)
+        find_leaves(
+            matrix, lefts, np.searchsorted(used, features).astype(np.int32), thresholds, starts, sets, self.depth, found
+        )
         return ids[found]
 
     @cached_property

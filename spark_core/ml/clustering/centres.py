@@ -53,7 +53,7 @@ class ClusteringSummary(Summary):
 
     @cached_property
     def clusterSizes(self) -> list[int]:
-        sizes = dict(self.cluster.groupBy(self._p.predictionCol).count().collect())
+        sizes = dict[int, int](self.cluster.groupBy(self._p.predictionCol).count().collect())
         return [sizes.get(own, 0) for own in range(self._p.k)]
 
 

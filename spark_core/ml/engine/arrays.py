@@ -184,7 +184,7 @@ def sums_by_group(matrix: Array, weights: Array, groups: Array, count: int) -> A
     if not is_dense(matrix):
         return dense(csr(weights, groups, np.arange(len(groups) + 1), count).T @ matrix)
     sums = np.zeros((count, matrix.shape[1]))
-    add_rows(*map(np.ascontiguousarray, (matrix, weights, groups.astype(np.int64, copy=False))), sums)
+    add_rows(np.ascontiguousarray(matrix), np.ascontiguousarray(weights), np.ascontiguousarray(groups, np.int64), sums)
     return sums
 
 
@@ -254,8 +254,8 @@ def vectors_from(matrix: Array) -> Batch:
     rows, size = matrix.shape
     kinds = all_present(batch_of(are_dense.astype(np.int64)))
     if are_dense.all():
-        values = all_present(rows_as_lists(np.asarray(dense(matrix), np.float64)))
-        return zip_batches([kinds, zeros(optional(_INT), rows), zeros(optional(list_of(optional(_INT))), rows), values])
+        lists = all_present(rows_as_lists(np.asarray(dense(matrix), np.float64)))
+        return zip_batches([kinds, zeros(optional(_INT), rows), zeros(optional(list_of(optional(_INT))), rows), lists])
     starts, indices, values, are_sparse = (
         matrix.indptr,
         matrix.indices,

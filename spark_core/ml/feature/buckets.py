@@ -108,13 +108,13 @@ class Imputer(
 ):
     def _train(self, df: DataFrame, p: Values) -> Any:
         names = [name for name, _ in column_pairs(p)]
-        summary = {
+        summary: Any = {
             "mean": F.avg,
             "median": lambda value: F.percentile_approx(value, 0.5, round(1 / max(p.relativeError, 1e-9))),
             "mode": lambda value: F.mode(value, True),
         }[p.strategy]
         values = [columns.double(df, name) for name in names]
-        found = df.agg(*[summary(F.when(~F.isnan(own) & (own != p.missingValue), own)) for own in values]).collect()[0]  # type: ignore[operator]
+        found = df.agg(*[summary(F.when(~F.isnan(own) & (own != p.missingValue), own)) for own in values]).collect()[0]
         if None in found:
             raise SparkRuntimeException(f"The column {names[found.index(None)]} has no value that is not missing.")
         return ImputerModel._of(self, **dict(zip(names, found, strict=True)))

@@ -135,7 +135,7 @@ def _summed(values: Array, indices: Array, starts: Array, size: int) -> Array:
 
 def _counted(indices: Array, starts: Array, size: int) -> Array:
     """One sort of (row, index) as a single number is several times faster than a sort of each row."""
-    kind = np.uint32 if len(starts) * size < 1 << 32 else np.int64
+    kind: Any = np.uint32 if len(starts) * size < 1 << 32 else np.int64
     firsts = np.arange(len(starts), dtype=kind) * kind(size)
     bases = np.repeat(firsts[:-1], np.diff(starts))
     keys = np.sort(bases + indices.astype(kind))

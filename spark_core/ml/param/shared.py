@@ -10,7 +10,7 @@ fitIntercept handleInvalid inputCol inputCols labelCol loss maxBlockSizeInMB max
 parallelism predictionCol probabilityCol rawPredictionCol regParam relativeError seed solver standardization stepSize
 threshold thresholds tol validationIndicatorCol varianceCol weightCol"""
 _DEFAULTS = {"distanceMeasure": "euclidean", "solver": "auto", "threshold": 0.5}
-_DEFAULTS |= dict.fromkeys(("checkpointInterval", "maxIter", "regParam", "tol"))  # type: ignore[arg-type]
+_DEFAULTS |= dict.fromkeys(("checkpointInterval", "maxIter", "regParam", "tol"))
 
 
 def _mixin(name: str) -> Any:

@@ -53,7 +53,8 @@ def _link(name: str | float) -> _Link:
     if name == "cloglog":
         slope = lambda mu: 1 / ((mu - 1) * np.log1p(-mu))  # noqa: E731
         return _Link(lambda mu: np.log(-np.log1p(-mu)), slope, lambda eta: -np.expm1(-np.exp(eta)))
-    if not (power := float(_POWERS.get(name, name))):  # type: ignore[arg-type]
+    power: Any = _POWERS[name] if isinstance(name, str) else name
+    if not power:
         return _Link(np.log, np.reciprocal, np.exp)
     return _Link(lambda mu: mu**power, lambda mu: power * mu ** (power - 1), lambda eta: eta ** (1 / power))
 
@@ -71,6 +72,8 @@ def _y_log(y: Array, mu: Array) -> Array:
 
 
 class _Family:
+    power: Any  # of the mean in the variance; None for the binomial
+
     def __init__(self, p: Values) -> None:
         self.power, links = _FAMILIES.get(p.family, (p.variancePower, ()))
         if links and p.link not in (None, *links):
@@ -180,7 +183,8 @@ class GeneralizedLinearRegressionSummary(Inference):
 
     def _sum(self, function: Callable[..., Array]) -> float:
         """Of a function of the labels, means, weights and offsets."""
-        data = Dataset.of(df := self.predictions, *self._inputs(df), _offsets(df, self._p))
+        df = self.predictions
+        data = Dataset.of(df, *self._inputs(df), _offsets(df, self._p))
         return float(data.total(lambda *chunk: np.sum(function(*chunk))))
 
     _family = property(lambda self: _Family(self._p))
