@@ -46,9 +46,13 @@ def ours(spark, job, path, size):
     return values[np.argsort(ids, kind="stable")]
 
 
-def theirs(job, path, size):
+def loaded(job, path, size):
     graph = igraph.Graph(size, directed=job != "triangles")
     graph.add_edges(np.column_stack([column.to_numpy() for column in pq.read_table(path).columns]))
+    return graph
+
+
+def theirs(job, graph, size):
     if job == "pagerank":
         return np.array(graph.pagerank()) * size
     if job == "components":
@@ -59,13 +63,10 @@ def theirs(job, path, size):
     return np.rint(np.array(graph.transitivity_local_undirected(mode="zero")) * degrees * (degrees - 1) / 2)
 
 
-def best(runs, function, *arguments):
-    spans = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        result = function(*arguments)
-        spans.append(time.perf_counter() - start)
-    return min(spans), result
+def timed(function, *arguments):
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
 
 
 def main():
@@ -73,20 +74,20 @@ def main():
     parser.add_argument("jobs", nargs="*", default=JOBS)
     parser.add_argument("--graphs", nargs="+", choices=GRAPHS, default=GRAPHS)
     parser.add_argument("--edges", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.jobs) - set(JOBS):
         parser.error(f"no such job: {', '.join(unknown)}")
     spark, size, all_agree = SparkSession.builder.getOrCreate(), options.edges // EDGES_PER_VERTEX, True
-    print("| Graph | Job | spark-core | igraph | Speed-up |\n|---|---|---|---|---|")
+    print("| Graph | Job | spark-core | igraph: load + compute | Speed-up |\n|---|---|---|---|---|")
     for kind in options.graphs:
         path = edge_file(kind, options.edges)
         for job in options.jobs:
-            our_time, found = best(options.runs, ours, spark, job, path, size)
-            their_time, wanted = best(options.runs, theirs, job, path, size)
+            our_time, found = timed(ours, spark, job, path, size)
+            loading, graph = timed(loaded, job, path, size)
+            computing, wanted = timed(theirs, job, graph, size)
             agrees = np.allclose(found, wanted, rtol=1e-4 if job == "pagerank" else 0, atol=0)
             all_agree &= agrees
-            figures = f"{our_time:.2f} s | {their_time:.2f} s | {their_time / our_time:.1f}"
+            figures = f"{our_time:.2f} s | {loading:.1f} + {computing:.1f} s | {(loading + computing) / our_time:.1f}"
             print(f"| {kind} | {job} | {figures} |{'' if agrees else ' DIFFERENT'}", flush=True)
     return 0 if all_agree else 1
 

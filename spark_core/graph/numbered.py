@@ -127,7 +127,7 @@ class Numbered:
 
     def numbers_of(self, ids: Sequence[Any]) -> list[int | None]:
         wanted = self._numbers.sparkSession.range(1).select(F.posexplode(F.array(*map(F.lit, ids))))
-        found = dict(wanted.join(self._numbers, F.col("col") == F.col("_id")).select("pos", _NUMBER).collect())  # type: ignore[arg-type]
+        found = {row.pos: row[_NUMBER] for row in wanted.join(self._numbers, F.col("col") == F.col("_id")).collect()}
         return [found.get(position) for position in range(len(ids))]
 
     def fold(self, start: Callable[[], Array], add: Callable[[Array, Array, Array], None]) -> list[Array]:

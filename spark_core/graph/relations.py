@@ -74,7 +74,8 @@ def shortest_paths_between(
         reached = edges.select("src", "dst").join(levels[-1].toDF("src"), "src", "semi").select("dst").toDF("id")
         levels.append(reached.distinct().join(seen, "id", "anti").localCheckpoint())
         seen = seen.union(levels[-1]).localCheckpoint()
-    paths, names = nested(goals.join(levels.pop(), "id", "semi").select(*map(named, goals.columns)), "to", id="_at"), []
+    paths = nested(goals.join(levels.pop(), "id", "semi").select(*map(named, goals.columns)), "to", id="_at")
+    names: list[str] = []
     if not levels:
         return paths.select(F.col("to").alias("from"), "to")
     for step, level in reversed(list(enumerate(levels))):

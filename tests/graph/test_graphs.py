@@ -15,6 +15,7 @@ from contexts import running_context
 
 from spark_core.errors import IllegalArgumentException, SparkRuntimeException
 from spark_core.graph import GraphFrame
+from spark_core.graph.examples import Graphs
 from spark_core.graph.lib import AggregateMessages as AM  # noqa: N817
 from spark_core.graph.lib import Pregel
 from spark_core.sql import SparkSession
@@ -232,6 +233,11 @@ def test_motifs(small, pattern, columns, matches):
 def test_bad_motifs(small, pattern):
     with pytest.raises(IllegalArgumentException, match="motif"):
         small.find(pattern)
+
+
+def test_the_graph_of_tutorials(spark):
+    paths = Graphs(spark).friends().bfs("name = 'Esther'", "age < 32", "relationship != 'friend'")
+    assert paths.select("from.name", "v1.name", "to.name").collect() == [("Esther", "Fanny", "Charlie")]
 
 
 def test_degrees_by_type(small):
