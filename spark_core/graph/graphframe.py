@@ -138,8 +138,8 @@ class GraphFrame:
         return GraphFrame(self._vertices, self._edges.where(condition))
 
     def dropIsolatedVertices(self) -> GraphFrame:
-        ends = self._ends(SRC, DST).toDF("_end")
-        return GraphFrame(self._vertices.join(ends, F.col(ID) == F.col("_end"), "semi"), self._edges)
+        ends = self._ends(SRC, DST).toDF("_graph_id")
+        return GraphFrame(self._vertices.join(ends, F.col(ID) == F.col("_graph_id"), "semi"), self._edges)
 
     def as_reversed(self) -> GraphFrame:
         return GraphFrame(self._vertices, self._edges.withColumns({SRC: F.col(DST), DST: F.col(SRC)}))

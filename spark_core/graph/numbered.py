@@ -28,7 +28,8 @@ _VERTEX_BYTES, _TASK_VERTEX_BYTES = 96, 16
 _MOST_ARRAY_TASKS = 8  # of those that each return an array as long as the vertices
 _PART_EDGES = 1 << 20  # sorted in the cache, and enough to hide the cost of a task
 _SORTING_BYTES = 32  # for each edge of a part
-_NUMBER = "_vertex_number"
+# These stand beside users' columns.
+_ID, _NUMBER, _SOURCE, _TARGET = "_graph_id", "_graph_number", "_graph_source", "_graph_target"
 
 
 def _input(column: Column | str) -> Input:
@@ -93,10 +94,10 @@ class Numbered:
         self.tasks, memory = min(self._slots, _MOST_ARRAY_TASKS), context._settings.memory
         self.task_bytes = memory // (4 * self.tasks)
         number = F.row_number().over(Window.orderBy("id")).cast("long") - 1
-        self._numbers = vertices.select("id").distinct().select("id", number).toDF("_id", _NUMBER).localCheckpoint()
+        self._numbers = vertices.select("id").distinct().select("id", number).toDF(_ID, _NUMBER).localCheckpoint()
         self._id_type = vertices.select("id").schema[0].dataType
-        text = F.octet_length("_id") if isinstance(self._id_type, t.StringType | t.BinaryType) else F.lit(0)
-        self.size, present, text_bytes = self._numbers.agg(F.count("*"), F.count("_id"), F.sum(text)).collect()[0]
+        text = F.octet_length(_ID) if isinstance(self._id_type, t.StringType | t.BinaryType) else F.lit(0)
+        self.size, present, text_bytes = self._numbers.agg(F.count("*"), F.count(_ID), F.sum(text)).collect()[0]
         if present < self.size:
             raise IllegalArgumentException("The vertices' column id has a null. Drop or fill those rows first.")
         needed = self.size * (_VERTEX_BYTES + _TASK_VERTEX_BYTES * self.tasks + extra_bytes) + (text_bytes or 0)
@@ -107,15 +108,15 @@ class Numbered:
             )
 
     def _numbering(self, df: DataFrame, column: Column, name: str) -> DataFrame:
-        numbers = F.broadcast(self._numbers.toDF("_id", name))
-        return df.join(numbers, column == F.col("_id")).drop("_id")
+        numbers = F.broadcast(self._numbers.toDF(_ID, name))
+        return df.join(numbers, column == F.col(_ID)).drop(_ID)
 
     def _numbered_edges(self, edges: DataFrame) -> DataFrame:
-        return self._numbering(self._numbering(edges, F.col("src"), "_src"), F.col("dst"), "_dst")
+        return self._numbering(self._numbering(edges, F.col("src"), _SOURCE), F.col("dst"), _TARGET)
 
     @cached_property
     def _pairs(self) -> DataFrame:
-        return self._numbered_edges(self._edges.select("src", "dst")).select("_src", "_dst").localCheckpoint()
+        return self._numbered_edges(self._edges.select("src", "dst")).select(_SOURCE, _TARGET).localCheckpoint()
 
     @cached_property
     def edge_count(self) -> int:
@@ -127,7 +128,7 @@ class Numbered:
 
     def numbers_of(self, ids: Sequence[Any]) -> list[int | None]:
         wanted = self._numbers.sparkSession.range(1).select(F.posexplode(F.array(*map(F.lit, ids))))
-        found = {row.pos: row[_NUMBER] for row in wanted.join(self._numbers, F.col("col") == F.col("_id")).collect()}
+        found = {row.pos: row[_NUMBER] for row in wanted.join(self._numbers, F.col("col") == F.col(_ID)).collect()}
         return [found.get(position) for position in range(len(ids))]
 
     def fold(self, start: Callable[[], Array], add: Callable[[Array, Array, Array], None]) -> list[Array]:
@@ -140,7 +141,7 @@ class Numbered:
             return state
 
         pairs = self._pairs.coalesce(self.tasks)
-        return Dataset.of(pairs, _input("_src"), _input("_dst"), keeps_partitions=True).each_task(run)
+        return Dataset.of(pairs, _input(_SOURCE), _input(_TARGET), keeps_partitions=True).each_task(run)
 
     def degrees(self, counts_incoming: bool) -> Array:
         def add(sources: Array, targets: Array, counts: Array) -> None:
@@ -165,7 +166,7 @@ class Numbered:
         def link(a: Array, b: Array) -> Array:
             return np.where(heights[a] < heights[b], a << 32 | b, b << 32 | a)
 
-        return self._adjacency(self._pairs.where("_src != _dst"), [link], is_distinct=True)
+        return self._adjacency(self._pairs.where(F.col(_SOURCE) != F.col(_TARGET)), [link], is_distinct=True)
 
     def _adjacency(
         self, pairs: DataFrame, links: Sequence[Callable[[Array, Array], Array]], is_distinct: bool = False
@@ -184,7 +185,7 @@ class Numbered:
             yield first, count, starts, own.astype(np.int32)
 
         rows, *others = [
-            pairs.select(compute(own, t.LongType(), _input("_src"), _input("_dst")).alias("link")) for own in links
+            pairs.select(compute(own, t.LongType(), _input(_SOURCE), _input(_TARGET)).alias("link")) for own in links
         ]
         for other in others:
             rows = rows.union(other)
@@ -204,8 +205,8 @@ class Numbered:
         if not (as_ids or isinstance(self._id_type, t.IntegralType)):
             return rows
         rows = rows.join(F.broadcast(self._numbers), named(name) == F.col(_NUMBER))
-        return rows.withColumn(name, F.col("_id") if as_ids else F.col("_id").cast("long")).drop("_id", _NUMBER)
+        return rows.withColumn(name, F.col(_ID) if as_ids else F.col(_ID).cast("long")).drop(_ID, _NUMBER)
 
     def edges_with(self, name: str, by_source: Array) -> DataFrame:
-        column = compute(by_source.take, t.DoubleType(), _input("_src"))
-        return self._numbered_edges(self._edges).withColumn(name, column).drop("_src", "_dst")
+        column = compute(by_source.take, t.DoubleType(), _input(_SOURCE))
+        return self._numbered_edges(self._edges).withColumn(name, column).drop(_SOURCE, _TARGET)

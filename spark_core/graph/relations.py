@@ -57,7 +57,7 @@ def deliver(triplets: DataFrame, name: str, messages: Sequence[tuple[str, Column
 def among(edges: DataFrame, vertices: DataFrame) -> DataFrame:
     """The edges that have both ends there."""
     for end in ("src", "dst"):
-        edges = edges.join(vertices.select(F.col("id").alias("_end")), F.col(end) == F.col("_end"), "semi")
+        edges = edges.join(vertices.select(F.col("id").alias("_graph_id")), F.col(end) == F.col("_graph_id"), "semi")
     return edges
 
 

@@ -276,6 +276,14 @@ def test_an_algorithm_runs_on_the_result_of_another(small):
     assert ranked.connectedComponents().columns == ["id", "at", "pagerank", "component"]
 
 
+def test_other_columns_may_have_any_name(small):
+    extra = dict.fromkeys(["_id", "_src", "_end", "a.b"], F.lit(1))
+    g = GraphFrame(small.vertices.withColumns(extra), small.edges.withColumns(extra))
+    ranked = g.filterVertices("at < 4").dropIsolatedVertices().pageRank(maxIter=1)
+    assert ranked.edges.columns == [*g.edges.columns, "weight"]
+    assert ranked.connectedComponents().where("id = 3").drop("pagerank").collect() == [(3, 3, 1, 1, 1, 1, 0)]
+
+
 def test_pregel_keeps_nothing_of_earlier_rounds(small):
     def live_blocks(rounds):
         pregel = small.pregel.setMaxIter(rounds).withVertexColumn("n", F.lit(0), F.col("n") + 1)
