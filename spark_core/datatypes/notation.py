@@ -53,6 +53,7 @@ def tree_lines(kind: DataType, prefix: str, depth: int) -> Iterator[str]:
         ]
     for name, part, flag, is_set in parts if depth else ():
         by_name = isinstance(part, ArrayType | MapType | StructType | UserDefinedType | IntegralType | Unique)
+        by_name &= not hasattr(part, "stored_text")  # vectors and matrices
         note = f" ({flag} = {str(is_set).lower()})" if flag else ""
         shown = re.sub(r"[\n\r\t\f\b\v\a]", lambda found: "\\" + "abtnvfr"[ord(found[0]) - 7], name)
         yield f"{prefix}-- {shown}: {part.typeName() if by_name else part.simpleString()}{note}\n"

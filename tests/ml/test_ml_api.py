@@ -118,6 +118,8 @@ def test_vectors_pass_through_udfs_pandas_and_files(spark, tmp_path, column):
         row[2][1] for row in rows
     ]
     assert scored.toPandas()["counts"].tolist() == [row[1] for row in rows]
+    assert column(scored.select(F.col("counts").cast("string"))) == [str(row[1]) for row in rows]
+    assert "counts: vector (" in scored.schema.treeString()
     scored.write.parquet(str(tmp_path / "parquet"))
     assert spark.read.parquet(str(tmp_path / "parquet")).collect() == rows
     scored.drop("probability").write.format("libsvm").save(str(tmp_path / "libsvm"))

@@ -1,5 +1,7 @@
 """Classifiers, their models and their summaries."""
 
+from ..predictors import ClassificationModel as ClassificationModel
+from ..predictors import ProbabilisticClassificationModel as ProbabilisticClassificationModel
 from .bayes import *
 from .linear import *
 from .networks import *

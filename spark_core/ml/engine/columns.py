@@ -213,7 +213,8 @@ def first_size(df: DataFrame, name: str) -> int:
     """From the column's attributes, or else from its first row."""
     if size := field_of(df, name).metadata.get("ml_attr", {}).get("num_attrs"):
         return size
-    row = df.select(column_of(df, name)).first()
+    row = df.select(_vector_column(df, name)).first()
     if row is None or row[0] is None:
-        raise IllegalArgumentException(f"The column {name} starts with no vector, so their size is unknown.")
+        found = "no rows" if row is None else "a null"
+        raise IllegalArgumentException(f"The column {name} has {found} where the size of its vectors is looked for.")
     return len(row[0])

@@ -11,7 +11,7 @@ import numpy as np
 
 from spark_core import datatypes as t
 from spark_core.columnar import Batch
-from spark_core.errors import SparkRuntimeException
+from spark_core.errors import IllegalArgumentException, SparkRuntimeException
 from spark_core.sql import Column, DataFrame
 from spark_core.sql import functions as F
 
@@ -69,8 +69,10 @@ def _assembled_input(df: DataFrame, name: str, size: int | None, keeps: bool) ->
 
 class VectorAssembler(OwnTransformer, params="inputCols outputCol handleInvalid=error|skip|keep"):
     def _apply(self, df: DataFrame, p: Values) -> DataFrame:
+        if not p.inputCols:
+            raise IllegalArgumentException(f"{self.uid} needs one or more inputCols.")
         if p.handleInvalid == "skip":
-            df = df.dropna(subset=p.need("inputCols"))
+            df = df.dropna(subset=p.inputCols)
         inputs, attributes = [], []
         for name in p.need("inputCols"):
             size = None

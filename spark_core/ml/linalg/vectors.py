@@ -161,6 +161,8 @@ class DenseVector(Vector):
         return iter(self.array)
 
     def __getattr__(self, item: str) -> Any:
+        if item.startswith("__") and not item.startswith("__array"):
+            raise AttributeError(item)
         return getattr(object.__getattribute__(self, "array"), item)
 
     def __str__(self) -> str:

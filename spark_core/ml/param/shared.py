@@ -6,9 +6,9 @@ from . import Param, Params, TypeConverters
 from .declaring import capitalized, getter, new_param, usual_default
 
 _SHARED = """aggregationDepth blockSize checkpointInterval collectSubModels distanceMeasure elasticNetParam featuresCol
-fitIntercept handleInvalid inputCol inputCols labelCol loss maxBlockSizeInMB maxIter numFeatures outputCol outputCols
-parallelism predictionCol probabilityCol rawPredictionCol regParam relativeError seed solver standardization stepSize
-threshold thresholds tol validationIndicatorCol varianceCol weightCol"""
+fitIntercept handleInvalid inputCol inputCols intermediateStorageLevel labelCol loss maxBlockSizeInMB maxIter
+numFeatures outputCol outputCols parallelism predictionCol probabilityCol rawPredictionCol regParam relativeError seed solver
+standardization stepSize threshold thresholds tol validationIndicatorCol varianceCol weightCol"""
 _DEFAULTS = {"distanceMeasure": "euclidean", "solver": "auto", "threshold": 0.5}
 _DEFAULTS |= dict.fromkeys(("checkpointInterval", "maxIter", "regParam", "tol"))
 

@@ -46,7 +46,7 @@ class Caster:
             return value
         if source is t.NULL:  # such as that of `raise_error`, which must still run
             return let([value] * value.may_fail, null_of(target))
-        if isinstance(source, t.UserDefinedType):
+        if isinstance(source, t.UserDefinedType) and not isinstance(target, t.StringType):
             return self.convert(value, source.sqlType(), target)
         if isinstance(target, t.UserDefinedType):
             return self.convert(value, source, target.sqlType())
