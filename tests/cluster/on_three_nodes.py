@@ -103,6 +103,16 @@ def test_rdds_shuffle_across_nodes(sc):
     assert list(numbers.repartition(2).sortBy(abs).toLocalIterator()) == list(range(60_000))
 
 
+def test_models_are_fitted_to_blocks_on_the_nodes(spark):
+    from spark_core.ml.classification import GBTClassifier, LogisticRegression
+    from spark_core.ml.feature import VectorAssembler
+
+    rows = spark.range(0, 300_000, 1, 6).selectExpr("id % 7 AS x", "id % 5 AS y", "int(id % 7 > id % 5) AS label")
+    df = VectorAssembler(inputCols=["x", "y"], outputCol="features").transform(rows)
+    for estimator in (LogisticRegression(maxIter=10), GBTClassifier(maxIter=2, maxDepth=6)):
+        assert estimator.fit(df).transform(df).where("prediction != label").count() == 0
+
+
 def test_named_tuples_of_the_program_stay_in_kernels(sc):
     point = namedtuple("Point", "x y")
     stages = []

@@ -5,10 +5,11 @@ from typing import Any
 from . import Param, Params, TypeConverters
 from .declaring import capitalized, getter, new_param, usual_default
 
-_SHARED = """aggregationDepth blockSize checkpointInterval collectSubModels distanceMeasure elasticNetParam featuresCol
-fitIntercept handleInvalid inputCol inputCols intermediateStorageLevel labelCol loss maxBlockSizeInMB maxIter
-numFeatures outputCol outputCols parallelism predictionCol probabilityCol rawPredictionCol regParam relativeError seed solver
-standardization stepSize threshold thresholds tol validationIndicatorCol varianceCol weightCol"""
+_SHARED = """aggregationDepth blockSize checkpointInterval collectSubModels distanceMeasure elasticNetParam
+featuresCol fitIntercept handleInvalid inputCol inputCols intermediateStorageLevel labelCol loss maxBlockSizeInMB
+maxIter numFeatures outputCol outputCols parallelism predictionCol probabilityCol rawPredictionCol regParam
+relativeError seed solver standardization stepSize threshold thresholds tol validationIndicatorCol varianceCol
+weightCol"""
 _DEFAULTS = {"distanceMeasure": "euclidean", "solver": "auto", "threshold": 0.5}
 _DEFAULTS |= dict.fromkeys(("checkpointInterval", "maxIter", "regParam", "tol"))
 
