@@ -94,6 +94,10 @@ class Runner:
                     self._noticed.add((report, subject))
                     report(subject, place)
 
+    def try_here(self, stage: PipelineStage, properties: dict[str, str]) -> bool:
+        """Runs a small stage of kernels in the calling thread, if it can. If not, the stage has had no effect."""
+        return False
+
     def _has_killed_flights(self, job: Job) -> bool:
         return any(flight.is_killed and attempt.job is job for attempt, flight in self._flights.items())
 

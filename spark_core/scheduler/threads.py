@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 
 from spark_core._kernels.memory import limit_idle_memory
 from spark_core.cluster.local import Completed, Executor, Slot
-from spark_core.errors import JobFailed
+from spark_core.errors import JobCancelled, JobFailed
+from spark_core.execution.pipeline import Scope, Task, TaskInfo
 from spark_core.settings import Settings, parse_master
-from spark_core.storage import Budget, Cancelled, Scratch
+from spark_core.storage import Budget, Cancelled, NeedsWorker, Scratch
 
 from .events import ExecutorAdded, Resized
 from .policy import Policy, pools_of
 from .runner import GRACE_SECONDS, Accumulate, Flight, Listener, Runner
+from .stages import PipelineStage
 
 _REST_SECONDS = 5
 
@@ -30,6 +33,7 @@ class ThreadRunner(Runner):
         super().__init__(executor, policy, accumulate, listener)
         self._handle(Resized(slots))
         self._handle(ExecutorAdded(0, "localhost", slots))
+        self._outside: dict[Scope, dict[str, str]] = {}  # tasks that run in their callers' threads
         self._launches: SimpleQueue[Flight | None] = SimpleQueue()
         self._threads = [
             threading.Thread(target=self._serve, args=(slot,), name="spark-core slot", daemon=True)
@@ -44,6 +48,33 @@ class ThreadRunner(Runner):
             self._launches.put(None)
         for thread in self._threads:
             thread.join(GRACE_SECONDS)
+
+    def try_here(self, stage: PipelineStage, properties: dict[str, str]) -> bool:
+        """A query has many small stages, and handing one to a slot takes as long as running it."""
+        scope = self.executor.new_scope()
+        try:
+            with self._changed:
+                if self._refusal or stage.missing_parents() or len(tasks := stage.missing_tasks()) != 1:
+                    return False
+                self._outside[scope] = properties
+            task = tasks[0]
+            output = Task(stage.pipeline(task), TaskInfo(stage.id, stage.partition_of(task), 0, 0, properties)).run(
+                scope
+            )
+        except Cancelled:
+            raise JobCancelled("The query was cancelled.") from None
+        except (Exception, NeedsWorker):  # a slot reports or mends it
+            return False
+        finally:
+            self._outside.pop(scope, None)
+        if not scope.notices:
+            stage.accept(task, output)
+        return not scope.notices
+
+    def cancel(self, matches: Callable[[dict[str, str]], bool], reason: str) -> None:
+        for scope, properties in list(self._outside.items()):
+            scope.is_cancelled |= matches(properties)
+        super().cancel(matches, reason)
 
     def _start(self, flight: Flight) -> None:
         self._launches.put(flight)

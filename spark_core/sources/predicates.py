@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from spark_core._kernels.evaluator import Program
 from spark_core.columnar import Batch, Shape
 from spark_core.errors import QueryExecutionException
 from spark_core.expressions.lowering import compile_value
@@ -19,7 +18,7 @@ class Test:
 
     def __init__(self, predicate: Predicate, shape: Shape) -> None:
         self.predicate, self.shape = predicate, shape
-        self._program: Program | None = None
+        self._program = compile_value(predicate.condition, shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Test, (self.predicate, self.shape)
@@ -40,8 +39,6 @@ class Test:
         return sum(costs)
 
     def flags(self, batch: Batch) -> Batch:
-        if self._program is None:
-            self._program = compile_value(self.predicate.condition, self.shape)
         flags, failed, _ = self._program.run(batch)
         if len(failed):
             raise QueryExecutionException(f"A scan was given a test that can fail: {self.predicate.condition}")

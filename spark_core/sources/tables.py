@@ -58,12 +58,15 @@ class Table:
     def facts(self, column: int) -> Facts:
         return Facts()
 
+    def may_be_null(self, column: int) -> bool:
+        return self.facts(column).may_be_null
+
     def files(self) -> list[str]:
         return []
 
     def shape_of(self, columns: Sequence[int]) -> Shape:
         fields = (*self.schema.fields, *self.hidden)
-        shapes = [(shape_for(fields[c].dataType), self.facts(c).may_be_null) for c in columns]
+        shapes = [(shape_for(fields[c].dataType), self.may_be_null(c)) for c in columns]
         return struct_of(tuple([optional(shape) if may_be_null else shape for shape, may_be_null in shapes]))
 
     def scan(

@@ -51,6 +51,12 @@ def approximate_percentile(spark, rows):
     return [least, *[round(own / rows, 3) for own in middle], greatest], [0, 0.25, 0.9, rows - 1]
 
 
+@job
+def explode(spark, rows):
+    lists = spark.range(rows // 100, numPartitions=2).selectExpr("explode(sequence(100 * id, 100 * id + 99)) n")
+    return spelled(lists.selectExpr("rpad(string(n), 112, ' ') text")), everything(rows)
+
+
 def joined(how, rows_kept):
     def run(spark, rows):
         left, right = table(spark, rows // 2), table(spark, rows // 2).selectExpr("id + 10 id", "text other")

@@ -101,6 +101,15 @@ def test_ctrl_c_inside_a_query(spark):
     assert time.monotonic() - started < 5
 
 
+def test_cancelling_a_long_stage_of_a_small_input(spark):
+    context = spark.sparkContext
+    many = spark.range(1).selectExpr("explode(sequence(1, 1000000)) a").selectExpr("explode(sequence(a, 1000000)) id")
+    threading.Timer(0.3, context.cancelJobGroup, ("slow",)).start()
+    context.setJobGroup("slow", "")
+    with pytest.raises(PySparkException, match="cancelled"):
+        spark.range(9).join(many.where("hash(id) = 1").hint("broadcast"), "id").count()
+
+
 def test_the_next_start_removes_a_killed_drivers_files(new_context, tmp_path):
     program = f"""
 import os

@@ -21,6 +21,7 @@ from ..exchanges import Store
 from ..pipeline import Operator, Scope
 
 NO_COLUMNS = struct_of(())
+_FIRST_EXPLODED = 16  # rows
 
 
 def struct_batch(fields: list[Batch], length: int) -> Batch:
@@ -92,6 +93,22 @@ class Evaluate(Step):
         for batch in batches:
             if len(output := self._compiled(batch)):
                 yield from slices_of(output, 2 * scope.batch_rows)
+
+
+class Explode(Evaluate):
+    """Takes as many rows at a time as give about a batch, going by those before them."""
+
+    def run(self, batches: Iterable[Batch], scope: Scope, partition: int) -> Iterator[Batch]:
+        rows = _FIRST_EXPLODED
+        for batch in batches:
+            start = 0
+            while start < len(batch):
+                scope.check()
+                output = self._compiled(some := batch.slice(start, start + rows))
+                start, rows = start + len(some), 1 + len(some) * scope.batch_rows // max(len(output), len(some))
+                rows = min(rows, 16 * max(len(some), _FIRST_EXPLODED))
+                if len(output):
+                    yield from slices_of(output, 2 * scope.batch_rows)
 
 
 class AddColumn(Step):

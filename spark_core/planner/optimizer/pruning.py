@@ -1,14 +1,15 @@
 """Drops the columns that nothing reads, and swaps cached plans in."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from .. import plans as p
 from ..terms import Attribute
 
 
-def _only(defined: dict[Attribute, Any], needed: set[Attribute]) -> dict[Attribute, Any]:
-    return {attribute: value for attribute, value in defined.items() if attribute in needed}
+def _only(plan: p.Plan, name: str, needed: set[Attribute]) -> p.Plan:
+    defined = getattr(plan, name)
+    kept = {attribute: value for attribute, value in defined.items() if attribute in needed}
+    return plan if len(kept) == len(defined) else plan.but(**{name: kept})
 
 
 def _trimmed(plan: p.Plan, needed: set[Attribute]) -> p.Plan:
@@ -23,15 +24,15 @@ def _trimmed(plan: p.Plan, needed: set[Attribute]) -> p.Plan:
         case p.Recursive():
             return plan
         case p.Scan() | p.FromLineage() | p.Union():
-            return plan.but(columns=_only(plan.columns, needed))
+            return _only(plan, "columns", needed)
         case p.Rename() | p.Shared():
-            return plan.but(names=_only(plan.names, needed))
+            return _only(plan, "names", needed)
         case p.Aggregate():
-            return plan.but(folds=_only(plan.folds, needed))
+            return _only(plan, "folds", needed)
         case p.Windows():
-            return plan.but(functions=_only(plan.functions, needed))
+            return _only(plan, "functions", needed)
         case p.Generate():
-            return plan.but(outputs=_only(plan.outputs, needed))
+            return _only(plan, "outputs", needed)
     return plan
 
 

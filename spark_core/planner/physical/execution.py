@@ -8,7 +8,7 @@ from spark_core.columnar import optional, struct_of
 from spark_core.datatypes.shapes import first_stored, shape_for
 from spark_core.errors import SparkRuntimeException
 from spark_core.execution.relational.joining import too_many_rows
-from spark_core.execution.relational.steps import MapBatches, OneRow
+from spark_core.execution.relational.steps import Explode, MapBatches, OneRow
 from spark_core.expressions.builders import choose, field, integer
 from spark_core.expressions.functions import EQUAL, LIST_COUNT_UP, LIST_LENGTH
 from spark_core.expressions.python import LIST_ITEM
@@ -247,7 +247,7 @@ def _generate(plan: p.Generate, flow: Flow, needed: list[Attribute]) -> Flow:
     if plan.is_outer:
         nulls = Zeros(struct_of_values(outputs).shape)
         rows = choose(EQUAL(LIST_LENGTH(items), integer(0)), ListOf((Struct((row, nulls)),)), rows)
-    flow.emit_items(rows).bind(kept, field(flow.row, 0))
+    flow.emit_items(rows, Explode).bind(kept, field(flow.row, 0))
     flow.bind(plan.outputs, field(flow.row, 1))
     flow.nbytes *= 4
     return flow

@@ -90,7 +90,7 @@ class Flow:
             return self
         return self.emit_items(ListOf((value,)))
 
-    def emit_items(self, items: Expression) -> Flow:
+    def emit_items(self, items: Expression, step: type[Evaluate] = Evaluate) -> Flow:
         # Cheap tests run together. A costly one sees only the rows that are left.
         rounds = [
             own
@@ -100,7 +100,7 @@ class Flow:
         for test in reversed(rounds):
             items = choose(test, items, Zeros(items.shape))
         self._tests = []
-        return self.then(Evaluate(items, self.shape))
+        return self.then(step(items, self.shape))
 
     def then(self, step: Step) -> Flow:
         assert not self._tests

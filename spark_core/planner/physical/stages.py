@@ -25,6 +25,7 @@ from .flow import Flow
 
 # In bytes for each row of a batch. Less input than this is over before a second task would have started.
 _SMALL = 8
+_BRIEF = 32  # up to here, a stage of one task need not be scheduled
 
 
 class Stretches(Definition):
@@ -96,7 +97,10 @@ class Stages:
     def keep(self, name: str, flow: Flow, keeps_partitions: bool = False) -> KeptRows:
         if self.is_small(flow) and not keeps_partitions:
             flow.gather()
-        return KeptRows(self.run(name, flow.node, Keep() if keeps_partitions else KeepAnyhow()), flow.shape)
+        stage, context = self.new(name, flow.node, Keep() if keeps_partitions else KeepAnyhow()), self.context
+        if not (flow.nbytes < _BRIEF * self.batch_rows and context._runner.try_here(stage, context._local.values)):
+            context._run(stage)
+        return KeptRows(stage, flow.shape)
 
     @property
     def shuffle_partitions(self) -> int:

@@ -49,7 +49,7 @@ def _not_after(keys: Sequence[SortKey], values: Sequence[Any], scan: Scannable) 
             before, same, alone = FALSE if nulls_first else is_not_null(term), is_null(term), TRUE
         else:
             pair = (term, Literal(value, term.type))[:: 1 if ascending else -1]
-            may_be_null = not isinstance(scan, p.Scan) or scan.table.facts(scan.columns[term]).may_be_null
+            may_be_null = not isinstance(scan, p.Scan) or scan.table.may_be_null(scan.columns[term])
             nulls = [is_null(term)] * (nulls_first and may_be_null)
             before, same, alone = (
                 disjunction([less(*pair), *nulls]),

@@ -62,8 +62,11 @@ class SnapshotTable(ParquetTable):
     def opened(self, settings: SqlSettings) -> SnapshotTable:
         return self
 
+    def _has_nulls(self, position: int) -> bool:
+        return not all(position in own.never_null for own in self.data_files)
+
     def _find_facts(self, position: int) -> Facts:
-        may_be_null = not all(position in own.never_null for own in self.data_files)
+        may_be_null = self._has_nulls(position)
         if not (limits := [own.limits[position] for own in self.data_files if position in own.limits]):
             return Facts(may_be_null)
         return Facts(may_be_null, min(own[0] for own in limits), max(own[1] for own in limits))

@@ -72,10 +72,11 @@ class ParquetTable(FileTable):
         table.settings, table._layouts = settings, self._layouts
         table.footers = dict(table._read_footers(self.listed))
         table.rows = sum([sum(file.footer.group_rows) for file in table.footers.values()])
-        table._facts, table._names = {}, {}
+        table._facts, table._nulls, table._names = {}, {}, {}
         return table
 
     _facts: dict[int, Facts]
+    _nulls: dict[int, bool]
     _names: dict[int, dict[str, Column]]
 
     def _column_in(self, file: ParquetFile, position: int) -> Column | None:
@@ -104,13 +105,23 @@ class ParquetTable(FileTable):
             self._facts[column] = self._find_facts(column)
         return self._facts[column]
 
+    def may_be_null(self, column: int) -> bool:
+        """Every column that is read is asked this, and its other facts take longer."""
+        return super().may_be_null(column) if column in self.keys else self._has_nulls(column)
+
+    def _has_nulls(self, position: int) -> bool:
+        if position not in self._nulls:
+            found = ((file, self._column_in(file, position)) for file in self.footers.values())
+            is_empty = self.schema.fields[position].dataType is NULL
+            self._nulls[position] = is_empty or any(not own or file.may_have_nulls(own) for file, own in found)
+        return self._nulls[position]
+
     def _find_facts(self, position: int) -> Facts:
-        kind = self.schema.fields[position].dataType
+        kind, may_be_null = self.schema.fields[position].dataType, self._has_nulls(position)
         stored = [(file, column) for file in self.footers.values() if (column := self._column_in(file, position))]
-        may_be_null = len(stored) < len(self.footers) or any(file.may_have_nulls(column) for file, column in stored)
         limits = [own for file, column in stored for own in file.limits(column, kind) if own]
         if not limits:
-            return Facts(may_be_null or kind is NULL)
+            return Facts(may_be_null)
         lows, highs = zip(*limits, strict=True)
         low, high = min(lows), max(highs)
         if shape_for(kind).kind == Kind.STR:
