@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from spark_core.errors import PySparkNotImplementedError
 from spark_core.ml import classification
 from spark_core.ml.algorithms import linear
 from spark_core.ml.feature.categories import StringIndexerModel
@@ -69,7 +70,10 @@ class LogisticRegressionWithLBFGS:
         regType: str | None = "l2", intercept: bool = False, corrections: int = 10, tolerance: float = 1e-6,
         validateData: bool = True, numClasses: int = 2,
     ) -> LogisticRegressionModel:  # fmt: skip
-        """The search starts at 0 and keeps ten corrections, which changes its path and not where it ends."""
+        if initialWeights is not None or corrections != 10:
+            raise PySparkNotImplementedError("initialWeights and corrections are not built for L-BFGS.")
+        if numClasses > 2 and regParam and regType:
+            raise PySparkNotImplementedError("A penalty with over two classes is not built here. pyspark.ml has one.")
         df = labelled_frame(data).withMetadata("label", {"ml_attr": {"type": "nominal", "num_vals": numClasses}})
         model = classification.LogisticRegression(
             maxIter=iterations, regParam=regParam if regType else 0, elasticNetParam=float(regType == "l1"),

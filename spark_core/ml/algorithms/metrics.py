@@ -36,6 +36,7 @@ class Curves:
         inputs = columns.numbers(df, label), columns.weights(df, weight)
         signed = columns.compute(lambda labels, weights: np.where(labels > 0.5, weights, -weights), DOUBLE, *inputs)
         rows = df.select(score.alias("score"), signed.alias("signed"))
+        rows = rows.localCheckpoint()  # or the batches that grouping holds would keep their features alive
         sums = [F.sum(F.greatest(F.col("signed") * sign, F.lit(0.0))).alias(f"by{sign}") for sign in (1, -1)]
         ordered = rows.groupBy("score").agg(*sums).orderBy(F.desc("score")).localCheckpoint()
         run = max(1, ordered.count() // bins) if bins else 1
