@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from contexts import running_context
@@ -9,6 +10,9 @@ from spark_core.sql import SparkSession
 
 # An S3 client that a test has not pointed at its own server must still stay on this machine.
 os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "AWS_REGION": "us-east-1", "AWS_ENDPOINT_URL": "http://127.0.0.1:9"}
+
+# A run in the background starts with Ctrl-C ignored, and the test of it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "quick", max_examples=25, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
