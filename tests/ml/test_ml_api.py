@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from spark_core import keyword_only
 from spark_core.errors import IllegalArgumentException, OutputExists, PySparkException
 from spark_core.ml.engine.columns import Input, compute
+from spark_core.ml.linalg import Vectors
 from spark_core.ml.param import Param, Params, TypeConverters
 from spark_core.ml.param.shared import HasInputCol, HasOutputCol
 from spark_core.ml.util import DefaultParamsReadable, DefaultParamsWritable
@@ -176,3 +177,11 @@ def test_the_example():
     areas = re.findall(r"ROC (\S+)", subprocess.check_output(command, text=True))
     assert len(areas) == 2
     assert min(map(float, areas)) > 0.97
+
+
+def test_a_vector_unwraps_to_its_stored_fields(spark):
+    vectors = spark.createDataFrame([(Vectors.sparse(3, [1], [2.0]),), (None,)], ["v"])
+    assert [row[0] and tuple(row[0]) for row in vectors.select(F.unwrap_udt("v")).collect()] == [
+        (0, 3, [1], [2.0]),
+        None,
+    ]
