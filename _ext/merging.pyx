@@ -4,6 +4,7 @@ from libc.math cimport signbit
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memset
 
+from .cloning cimport cloned_void
 from .intrinsics cimport add_overflows, prefetch
 
 
@@ -19,7 +20,7 @@ ctypedef fused Number:
     double
 
 
-cdef inline void add(Number* totals, const Index* ids, int64_t only, const Number* terms, int64_t count) noexcept nogil:
+cdef cloned_void add(Number* totals, const Index* ids, int64_t only, const Number* terms, int64_t count) noexcept nogil:
     cdef int64_t i
     cdef Number total
     if ids:

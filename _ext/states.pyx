@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from .batch cimport Batch, Indices, wrap
+from .cloning cimport cloned_void
 from .intrinsics cimport add_overflows, prefetch
 from .memory cimport Arena, Buffer
 from .merging cimport Merge, become_states, merge_into_few, merge_rows
@@ -30,7 +31,7 @@ cpdef enum Outcome:
 
 cdef enum:
     AHEAD = 16  # rows between a prefetch and its use; no more than fit the padding after the ids
-    BLOCK = 256
+    BLOCK = 1024
 
 
 ctypedef struct Pick:
@@ -101,6 +102,15 @@ cdef inline bint overwrite(View* held, const View* new) noexcept nogil:
     return True
 
 
+cdef cloned_void find_lower(
+    const int64_t* numbers, int64_t length, int64_t flip, int64_t bound, int64_t* out
+) noexcept nogil:
+    cdef int64_t i, found = 0
+    for i in range(length):
+        found |= -<int64_t>(numbers[i] ^ flip < bound)
+    out[0] = found
+
+
 cdef int64_t best_row(
     const char* has_term, const int64_t* numbers, int64_t length, int wins_on
 ) noexcept nogil:
@@ -120,9 +130,8 @@ cdef int64_t best_row(
         held = numbers[best] ^ flip
         end = best + 1
         while end < length:
-            start, end, found = end, min(end + BLOCK, length), 0
-            for i in range(start, end):  # most blocks have nothing better, which this finds several rows at a time
-                found |= -<int64_t>(numbers[i] ^ flip < held)
+            start, end = end, min(end + BLOCK, length)
+            find_lower(numbers + start, end - start, flip, held, &found)  # most blocks have nothing better
             for i in range(start, end if found or wins_on & EQUAL else start):
                 if has_term[i] and (numbers[i] ^ flip) <= held and (numbers[i] ^ flip != held or wins_on & EQUAL):
                     best, held = i, numbers[i] ^ flip
